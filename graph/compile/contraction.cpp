@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <limits>
+
+#include "weft/graph/compile/kernels.hpp"
+
+namespace weft::compile {
+namespace {
+
+/// Independent sums that keep two multiply-add units busy through their latency of four cycles.
+constexpr Count busy_sums = 8;
+
+class Contraction {
+ public:
+  Contraction(const Emitter& emitter, const Task& task)
+      : emitter_(emitter),
+        builder_(emitter.builder),
+        task_(task),
+        result_lanes_(emitter.lanes_along(task.lane, task.extent)),
+        sums_across_(task.across != Dim::none),
+        term_lanes_(sums_across_ ? emitter.lanes_along(task.across, task.reduced) : result_lanes_) {}
+
+  void emit(std::span<const TaskId> maps) {
+    const Extents extent = sums_across_ ? task_.extent : padded(task_.extent, result_lanes_);
+    emitter_.for_each_tile(emitter_.origin(), extent, choose_tile(), task_.lane,
+                           [&](const Cursor& corner, const Extents& size) {
+                             emit_tile(corner, size);
+                             emit_maps(emitter_, maps, corner, size);
+                           });
+  }
+
+ private:
+  /// How many loads of `view` a tile needs for each term; `tile` counts vectors.
+  [[nodiscard]] static Count loads_of(const View& view, const Extents& tile) {
+    Count loads = 1;
+    for (const Dim dim : all_dims) loads *= view.stride[dim] == 0 ? 1 : tile[dim];
+    return loads;
+  }
+
+  /// The tile of results, held in registers, that needs the fewest issue slots over the whole contraction.
+  [[nodiscard]] Extents choose_tile() const {
+    Extents best(1);
+    if (!sums_across_) {
+      Extents available = task_.extent;
+      available[task_.lane] = emitter_.geometry.vectors(available[task_.lane]);
+      double least = std::numeric_limits<double>::infinity();
+      for (const Extents& tile : tiles_within(available)) {
+        Count loads = 0;
+        for (const View& view : task_.in) loads += loads_of(view, tile);
+        double cost = static_cast<double>(std::max(volume(tile), loads)) + 0.25 * static_cast<double>(loads) + 2;
+        for (const Dim dim : all_dims) cost *= static_cast<double>(ceil_div(available[dim], tile[dim]));
+        if (cost < least) std::tie(least, best) = std::pair(cost, tile);
+      }
+    }
+    best[task_.lane] *= result_lanes_.width;
+    return best;
+  }
+
+  /// Every tile whose sums, one row of vector operands and one broadcast fit in the registers.
+  [[nodiscard]] std::vector<Extents> tiles_within(const Extents& available) const {
+    std::vector<Extents> tiles{Extents(1)};
+    for (const Dim dim : all_dims) {
+      for (std::size_t known = tiles.size(), n = 0; n < known; ++n) {
+        for (Extents tile = tiles[n]; ++tile[dim] <= available[dim];) {
+          if (volume(tile) + tile[task_.lane] + 1 > emitter_.geometry.registers) break;
+          tiles.push_back(tile);
+        }
+      }
+    }
+    return tiles;
+  }
+
+  [[nodiscard]] Reg combine(Reg a, Reg b) const { return task_.reduction == Reduction::sum ? a + b : at_least(a, b); }
+
+  [[nodiscard]] Reg neutral() const {
+    // Adding -0 changes nothing, not even a sign, so the back end can drop it.
+    const double number = task_.reduction == Reduction::sum ? -0.0 : -std::numeric_limits<double>::infinity();
+    return builder_.constant({task_.out.scalar, term_lanes_.width}, number);
+  }
+
+  [[nodiscard]] Reg term(const Cursor& at) const {
+    const Reg first = emitter_.load(task_.in[0], at, term_lanes_);
+    return task_.in.size() == 1 ? first : first * emitter_.load(task_.in[1], at, term_lanes_);
+  }
+
+  /// One sum for each of `points`. Few points split their sums into chains, which run side by side.
+  [[nodiscard]] std::vector<Reg> sum_terms(const Cursor& corner, const std::vector<Extents>& points) const {
+    Dim inner = task_.across;
+    for (const Dim dim : all_dims) inner = !sums_across_ && dim != Dim::time && task_.reduced[dim] > 1 ? dim : inner;
+    const Lanes steps = sums_across_ ? term_lanes_ : Lanes{inner, 1};
+    const Count terms = ceil_div(task_.reduced[inner], steps.width);
+    const Count chains = std::clamp<Count>(std::min(busy_sums / std::ssize(points), terms / 2), 1, 4);
+    Extents unrolled(1);
+    unrolled[inner] = steps.width * (terms * std::ssize(points) <= Emitter::unroll_budget / 2 ? terms : chains);
+
+    std::vector<std::vector<Reg>> sums(points.size());
+    for (std::vector<Reg>& parts : sums) {
+      while (std::ssize(parts) < chains) parts.push_back(builder_.local(neutral()));
+    }
+    emitter_.for_each_tile(corner, task_.reduced, unrolled, inner, [&](const Cursor& first, const Extents& size) {
+      std::size_t chain = 0;
+      for (const Extents& offset : vectors_of(size, steps)) {
+        const Count real_lanes = size[inner] - offset[inner];
+        for (std::size_t n = 0; n < points.size(); ++n) {
+          Reg value = term(first + offset + points[n]);
+          if (sums_across_ && real_lanes < steps.width) value = builder_.insert(neutral(), 0, value, 0, real_lanes);
+          const Reg sum = sums[n][chain % sums[n].size()];
+          builder_.set(sum, combine(builder_.get(sum), value));
+        }
+        ++chain;
+      }
+    });
+
+    std::vector<Reg> totals;
+    for (std::vector<Reg>& parts : sums) {
+      for (Reg& part : parts) part = builder_.get(part);
+      for (std::size_t n = 0; n + 1 < parts.size(); n += 2) parts.push_back(combine(parts[n], parts[n + 1]));
+      totals.push_back(parts.back());
+    }
+    return totals;
+  }
+
+  /// A vector whose lane n is the sum across the lanes of `sums[n]`.
+  [[nodiscard]] Reg sum_across(std::vector<Reg> sums) const {
+    const Count width = term_lanes_.width;
+    for (Count distance = 1; distance < width; distance *= 2) {
+      std::vector<Count> partners;
+      for (Count lane = 0; lane < width; ++lane) partners.push_back(lane ^ distance);
+      std::vector<Reg> halved;
+      for (std::size_t n = 0; n < sums.size(); n += 2) {
+        const auto [a, b] = n + 1 < sums.size() ? butterfly(sums[n], sums[n + 1], distance)
+                                                : std::pair(sums[n], builder_.permute(sums[n], partners));
+        halved.push_back(combine(a, b));
+      }
+      sums = halved;
+    }
+    Reg result = builder_.take(sums[0], 0, result_lanes_.width);
+    for (std::size_t n = 1; n < sums.size(); ++n) result = builder_.insert(result, Count(n) * width, sums[n], 0, width);
+    return result;
+  }
+
+  void emit_tile(const Cursor& corner, const Extents& size) const {
+    const std::vector<Extents> results = vectors_of(size, result_lanes_);
+    const std::vector<Reg> totals =
+        sums_across_ ? std::vector{sum_across(sum_terms(corner, vectors_of(size, {})))} : sum_terms(corner, results);
+    for (std::size_t n = 0; n < results.size(); ++n) {
+      const Cursor at = corner + results[n];
+      emitter_.store(task_.out, at,
+                     task_.accumulates ? emitter_.load(task_.out, at, result_lanes_) + totals[n] : totals[n]);
+    }
+  }
+
+  const Emitter& emitter_;
+  Builder& builder_;
+  const Task& task_;
+  Lanes result_lanes_;
+  bool sums_across_;
+  Lanes term_lanes_;
+};
+
+}  // namespace
+
+void emit_contraction(const Emitter& emitter, const Task& task, std::span<const TaskId> maps) {
+  Contraction(emitter, task).emit(maps);
+}
+
+}  // namespace weft::compile

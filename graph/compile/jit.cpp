@@ -1,0 +1,98 @@
+#include "weft/graph/compile/jit.hpp"
+
+#include <mutex>
+#include <stdexcept>
+
+#include <llvm-c/Core.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+namespace weft::compile {
+namespace {
+
+/// Lowering has done the vectorising and unrolling. These only put locals in registers and tidy up addresses.
+constexpr const char* passes = "function(mem2reg,early-cse,simplifycfg)";
+
+template <class T, class Result>
+auto owned(T* pointer, Result (*dispose)(T*)) {
+  return std::unique_ptr<T, Result (*)(T*)>(pointer, dispose);
+}
+
+std::string take(char* message) { return owned(message, LLVMDisposeMessage).get(); }
+
+/// Generated code is never the user's fault.
+[[noreturn]] void fail(const std::string& message) { throw std::logic_error("LLVM: " + message); }
+
+void check(LLVMErrorRef error) {
+  if (error != nullptr) fail(owned(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
+}
+
+auto host_machine() {
+  static std::once_flag initialised;
+  std::call_once(initialised, [] {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+  });
+  const std::string triple = take(LLVMGetDefaultTargetTriple());
+  LLVMTargetRef target = nullptr;
+  char* message = nullptr;
+  if (LLVMGetTargetFromTriple(triple.c_str(), &target, &message) != 0) fail(take(message));
+  return owned(LLVMCreateTargetMachine(target, triple.c_str(), take(LLVMGetHostCPUName()).c_str(),
+                                       take(LLVMGetHostCPUFeatures()).c_str(), LLVMCodeGenLevelDefault, LLVMRelocPIC,
+                                       LLVMCodeModelSmall),
+               LLVMDisposeTargetMachine);
+}
+
+/// An object file.
+LLVMMemoryBufferRef compile(const std::string& llvm_ir) {
+  const auto machine = host_machine();
+  const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
+  LLVMMemoryBufferRef text = LLVMCreateMemoryBufferWithMemoryRange(llvm_ir.data(), llvm_ir.size(), "weft", 1);
+  LLVMModuleRef parsed = nullptr;
+  char* message = nullptr;
+  if (LLVMParseIRInContext(context.get(), text, &parsed, &message) != 0) fail(take(message));
+  const auto module = owned(parsed, LLVMDisposeModule);
+  LLVMSetModuleDataLayout(parsed, owned(LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData).get());
+
+  const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  check(LLVMRunPasses(parsed, passes, machine.get(), options.get()));
+  LLVMMemoryBufferRef object = nullptr;
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), parsed, LLVMObjectFile, &message, &object) != 0) {
+    fail(take(message));
+  }
+  return object;
+}
+
+}  // namespace
+
+Target host_target() {
+  const std::string features = take(LLVMGetHostCPUFeatures()) + ",";
+  const auto has = [&](const char* feature) { return features.find(feature) != std::string::npos; };
+  if (has("+avx512f,")) return {.vector_bytes = 64, .registers = 32};
+  if (has("+avx2,")) return {.vector_bytes = 32, .registers = 16};
+  return {.vector_bytes = 16, .registers = has("+neon,") ? 32 : 16};
+}
+
+MachineCode::MachineCode(const std::string& llvm_ir) {
+  auto object = owned(compile(llvm_ir), LLVMDisposeMemoryBuffer);
+  LLVMOrcLLJITRef jit = nullptr;
+  check(LLVMOrcCreateLLJIT(&jit, nullptr));
+  jit_.reset(jit, [](LLVMOrcLLJITRef done) { LLVMConsumeError(LLVMOrcDisposeLLJIT(done)); });
+
+  LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(jit);
+  LLVMOrcDefinitionGeneratorRef c_library = nullptr;
+  check(LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess(&c_library, LLVMOrcLLJITGetGlobalPrefix(jit), nullptr,
+                                                             nullptr));
+  LLVMOrcJITDylibAddGenerator(library, c_library);
+  check(LLVMOrcLLJITAddObjectFile(jit, library, object.release()));
+}
+
+NativeFunction MachineCode::function(const char* name) const {
+  LLVMOrcExecutorAddress address = 0;
+  check(LLVMOrcLLJITLookup(jit_.get(), &address, name));
+  return reinterpret_cast<NativeFunction>(address);  // NOLINT(performance-no-int-to-ptr): how ORC gives addresses
+}
+
+}  // namespace weft::compile

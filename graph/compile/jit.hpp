@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "weft/graph/compile/llvm_ir.hpp"
+#include "weft/graph/compile/target.hpp"
+
+struct LLVMOrcOpaqueLLJIT;
+
+namespace weft::compile {
+
+Target host_target();
+
+/// LLVM IR compiled for this processor. Its functions last as long as it does.
+class MachineCode {
+ public:
+  explicit MachineCode(const std::string& llvm_ir);
+
+  [[nodiscard]] NativeFunction function(const char* name) const;
+
+ private:
+  std::shared_ptr<LLVMOrcOpaqueLLJIT> jit_;
+};
+
+}  // namespace weft::compile

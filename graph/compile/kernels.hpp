@@ -1,0 +1,23 @@
+#pragma once
+
+#include "weft/graph/compile/emitter.hpp"
+
+// The code for each kind of task.
+namespace weft::compile {
+
+/// Elementwise tasks over the part of their loop nest that begins at `first`.
+void emit_maps(const Emitter& emitter, std::span<const TaskId> maps, const Cursor& first, const Extents& extent);
+
+/// A contraction in register tiles. `maps` follow on each tile while it is still at hand.
+void emit_contraction(const Emitter& emitter, const Task& task, std::span<const TaskId> maps);
+
+void emit_transpose(const Emitter& emitter, const Task& task);
+void emit_embedding(const Emitter& emitter, const Task& task);
+/// Moves the rows of a block between a tensor and `data`, an input or output port.
+void emit_transfer(const Emitter& emitter, const Task& task, BufferId data);
+
+/// For each pair of lanes `distance` apart, swaps the upper of `a` with the lower of `b`. This one step, at each
+/// distance in turn, both transposes a tile and sums vectors across their lanes.
+std::pair<Reg, Reg> butterfly(Reg a, Reg b, Count distance);
+
+}  // namespace weft::compile

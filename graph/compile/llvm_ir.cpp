@@ -1,0 +1,213 @@
+#include "weft/graph/compile/llvm_ir.hpp"
+
+#include <set>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "weft/graph/instruction.hpp"
+
+namespace weft::compile {
+namespace {
+
+const char* name_of(Scalar scalar) {
+  constexpr std::array names{"i1", "i32", "i64", "float", "double"};
+  return names.at(static_cast<std::size_t>(scalar));
+}
+
+std::string name_of(RegType type) {
+  return type.lanes == 1 ? name_of(type.scalar) : fmt::format("<{} x {}>", type.lanes, name_of(type.scalar));
+}
+
+std::string intrinsic(const char* name, RegType type) {
+  return fmt::format("llvm.{}.{}f{}", name, type.lanes == 1 ? "" : fmt::format("v{}", type.lanes),
+                     8 * bytes_of(type.scalar));
+}
+
+std::string library_function(Instruction instruction, Scalar scalar) {
+  const std::string suffix = scalar == Scalar::f32 ? "f" : "";
+  switch (instruction) {
+    case Instruction::sin: return "sin" + suffix;
+    case Instruction::cos: return "cos" + suffix;
+    case Instruction::atan: return "atan" + suffix;
+    case Instruction::pow: return "pow" + suffix;
+    default: throw std::logic_error("this instruction is not a library function");
+  }
+}
+
+const char* conversion(Scalar from, Scalar to) {
+  if (is_float(from)) return to == Scalar::f64 ? "fpext" : "fptrunc";
+  if (is_float(to)) return from == Scalar::boolean ? "uitofp" : "sitofp";
+  return to == Scalar::i64 ? "zext" : "trunc";
+}
+
+class FunctionPrinter {
+ public:
+  FunctionPrinter(const Module& module, const Function& function, std::set<std::string>& declarations)
+      : module_(module), function_(function), declarations_(declarations) {}
+
+  std::string print() {
+    for (const Statement& statement : function_.body) {
+      print(statement);
+      ++id_;
+    }
+    return fmt::format(
+        "define i32 @{}(ptr align 64 %arena, ptr %inputs, ptr %outputs, ptr %rows, ptr %starts, i64 %records, "
+        "ptr %host, ptr %context) #0 {{\n{}{}  ret i32 0\n}}\n",
+        function_.name, entry_, body_);
+  }
+
+ private:
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    body_ += "  ";
+    fmt::format_to(std::back_inserter(body_), format, std::forward<Args>(args)...);
+    body_ += '\n';
+  }
+
+  [[nodiscard]] const Statement& source(RegId id) const { return function_.body[static_cast<std::size_t>(id)]; }
+
+  [[nodiscard]] std::string value(RegId id) const {
+    const Statement& s = source(id);
+    if (s.opcode == Opcode::record_count) return "%records";
+    if (s.opcode != Opcode::constant) return fmt::format("%r{}", id);
+    // LLVM writes both float types as the bits of a double.
+    std::string number = is_float(s.type.scalar) ? fmt::format("0x{:016X}", static_cast<std::uint64_t>(s.immediate))
+                                                 : std::to_string(s.immediate);
+    if (s.type.lanes == 1) return number;
+    const std::vector lanes(static_cast<std::size_t>(s.type.lanes),
+                            fmt::format("{} {}", name_of(s.type.scalar), number));
+    return fmt::format("<{}>", fmt::join(lanes, ", "));
+  }
+
+  [[nodiscard]] std::string typed(RegId id) const { return name_of(source(id).type) + " " + value(id); }
+
+  void binary(const Statement& s, const char* for_floats, const char* for_integers) {
+    const auto [a, b, c] = s.operands;
+    line("%r{} = {} {}, {}", id_, is_float(source(a).type.scalar) ? for_floats : for_integers, typed(a), value(b));
+  }
+
+  void call(const Statement& s, const std::string& function) {
+    std::vector<std::string> types;
+    std::vector<std::string> arguments;
+    for (const RegId operand : s.operands) {
+      if (operand == no_reg) continue;
+      types.push_back(name_of(s.type));
+      arguments.push_back(typed(operand));
+    }
+    declarations_.insert(fmt::format("declare {} @{}({})\n", name_of(s.type), function, fmt::join(types, ", ")));
+    line("%r{} = call {} @{}({})", id_, name_of(s.type), function, fmt::join(arguments, ", "));
+  }
+
+  /// Defines %p<id>, the address of a load or store.
+  void address(const Statement& s) {
+    const Buffer& buffer = module_.buffers[s.buffer];
+    std::string base = "%arena";
+    Count offset = s.immediate * bytes_of(buffer.scalar);
+    switch (buffer.memory) {
+      case Memory::temporary:
+      case Memory::persistent: offset += buffer.location; break;
+      case Memory::order_rows: base = "%rows"; break;
+      case Memory::order_starts: base = "%starts"; break;
+      case Memory::input:
+      case Memory::output:
+        base = fmt::format("%port{}", s.buffer);
+        if (ports_.insert(s.buffer).second) {
+          entry_ += fmt::format("  {0}.at = getelementptr ptr, ptr {1}, i64 {2}\n  {0} = load ptr, ptr {0}.at\n", base,
+                                buffer.memory == Memory::input ? "%inputs" : "%outputs", buffer.location);
+        }
+    }
+    if (s.operands[0] != no_reg) {
+      line("%q{} = getelementptr {}, ptr {}, {}", id_, name_of(buffer.scalar), base, typed(s.operands[0]));
+      base = fmt::format("%q{}", id_);
+    }
+    line("%p{} = getelementptr i8, ptr {}, i64 {}", id_, base, offset);
+  }
+
+  void begin_loop(RegId count) {
+    line("%any{} = icmp sgt {}, 0", id_, typed(count));
+    line("br label %enter{0}\nenter{0}:", id_);
+    line("br i1 %any{0}, label %loop{0}, label %exit{0}\nloop{0}:", id_);
+    line("%r{0} = phi i64 [0, %enter{0}], [%next{0}, %latch{0}]", id_);
+  }
+
+  void end_loop(RegId loop) {
+    line("br label %latch{0}\nlatch{0}:", loop);
+    line("%next{0} = add nuw nsw i64 %r{0}, 1", loop);
+    line("%done{0} = icmp eq i64 %next{0}, {1}", loop, value(source(loop).operands[0]));
+    line("br i1 %done{0}, label %exit{0}, label %loop{0}\nexit{0}:", loop);
+  }
+
+  void print(const Statement& s) {
+    const auto [a, b, c] = s.operands;
+    switch (s.opcode) {
+      case Opcode::nothing:
+      case Opcode::constant:
+      case Opcode::record_count: return;
+      case Opcode::add: return binary(s, "fadd contract", "add");
+      case Opcode::subtract: return binary(s, "fsub contract", "sub");
+      case Opcode::multiply: return binary(s, "fmul contract", "mul");
+      case Opcode::divide: return binary(s, "fdiv", "udiv");
+      case Opcode::less: return binary(s, "fcmp olt", "icmp slt");
+      case Opcode::less_equal: return binary(s, "fcmp ole", "icmp sle");
+      case Opcode::equal: return binary(s, "fcmp oeq", "icmp eq");
+      case Opcode::not_equal: return binary(s, "fcmp une", "icmp ne");
+      case Opcode::shift_left: return binary(s, "", "shl");
+      case Opcode::shift_right: return binary(s, "", "ashr");
+      case Opcode::negate: return line("%r{} = fneg {}", id_, typed(a));
+      case Opcode::abs: return call(s, intrinsic("fabs", s.type));
+      case Opcode::sqrt: return call(s, intrinsic("sqrt", s.type));
+      case Opcode::multiply_add: return call(s, intrinsic("fmuladd", s.type));
+      case Opcode::library: return call(s, library_function(Instruction(s.immediate), s.type.scalar));
+      case Opcode::select: return line("%r{} = select {}, {}, {}", id_, typed(a), typed(b), typed(c));
+      case Opcode::convert:
+        return line("%r{} = {} {} to {}", id_, conversion(source(a).type.scalar, s.type.scalar), typed(a),
+                    name_of(s.type));
+      case Opcode::reinterpret: return line("%r{} = bitcast {} to {}", id_, typed(a), name_of(s.type));
+      case Opcode::broadcast:
+        line("%q{} = insertelement {} poison, {}, i32 0", id_, name_of(s.type), typed(a));
+        return line("%r{0} = shufflevector {1} %q{0}, {1} poison, <{2} x i32> zeroinitializer", id_, name_of(s.type),
+                    s.type.lanes);
+      case Opcode::extract: return line("%r{} = extractelement {}, i32 {}", id_, typed(a), s.immediate);
+      case Opcode::shuffle:
+        return line("%r{} = shufflevector {}, {}, <{} x i32> <i32 {}>", id_, typed(a), typed(b), s.type.lanes,
+                    fmt::join(s.lanes, ", i32 "));
+      case Opcode::load:
+        address(s);
+        return line("%r{0} = load {1}, ptr %p{0}, align {2}", id_, name_of(s.type), bytes_of(s.type.scalar));
+      case Opcode::store:
+        address(s);
+        return line("store {}, ptr %p{}, align {}", typed(b), id_, bytes_of(s.type.scalar));
+      case Opcode::local: entry_ += fmt::format("  %r{} = alloca {}\n", id_, name_of(s.type)); return;
+      case Opcode::get: return line("%r{} = load {}, ptr %r{}", id_, name_of(s.type), a);
+      case Opcode::set: return line("store {}, ptr %r{}", typed(b), a);
+      case Opcode::loop: return begin_loop(a);
+      case Opcode::end: return end_loop(a);
+      case Opcode::call_host:
+        line("%r{} = call i32 %host(ptr %context, i64 {})", id_, s.immediate);
+        line("%ok{0} = icmp eq i32 %r{0}, 0", id_);
+        line("br i1 %ok{0}, label %resume{0}, label %fail{0}\nfail{0}:", id_);
+        return line("ret i32 %r{0}\nresume{0}:", id_);
+    }
+  }
+
+  const Module& module_;
+  const Function& function_;
+  std::set<std::string>& declarations_;
+  std::set<BufferId> ports_;
+  std::string entry_;
+  std::string body_;
+  RegId id_ = 0;
+};
+
+}  // namespace
+
+std::string print_llvm(const Module& module) {
+  std::set<std::string> declarations;
+  std::string text;
+  for (const Function& function : module.functions) text += FunctionPrinter(module, function, declarations).print();
+  for (const std::string& declaration : declarations) text += declaration;
+  return text + R"(attributes #0 = { nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512" })" + "\n";
+}
+
+}  // namespace weft::compile

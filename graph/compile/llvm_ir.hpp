@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "weft/graph/compile/loops.hpp"
+
+namespace weft::compile {
+
+/// The signature of each printed function. It returns 0, or the status with which `host` failed.
+using HostCall = std::int32_t (*)(void* context, std::int64_t request);
+using NativeFunction = std::int32_t (*)(std::byte* arena, const double* const* inputs, double* const* outputs,
+                                        const std::uint32_t* rows, const std::uint32_t* starts, std::int64_t records,
+                                        HostCall host, void* context);
+
+/// LLVM IR text for a module whose arena is planned. No text of the user's appears in it.
+std::string print_llvm(const Module& module);
+
+}  // namespace weft::compile

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "weft/graph/type.hpp"
+
+// The loop language: counted loops over straight-line vector code, reading and writing flat buffers. It is all that a
+// back end has to print.
+namespace weft::compile {
+
+using Count = std::int64_t;
+
+constexpr Count ceil_div(Count a, Count b) { return (a + b - 1) / b; }
+constexpr Count round_up(Count a, Count b) { return ceil_div(a, b) * b; }
+
+enum class Scalar : std::uint8_t { boolean, i32, i64, f32, f64 };
+
+constexpr Scalar scalar_of(Precision precision) { return precision == Precision::float32 ? Scalar::f32 : Scalar::f64; }
+constexpr bool is_float(Scalar scalar) { return scalar == Scalar::f32 || scalar == Scalar::f64; }
+constexpr Count bytes_of(Scalar scalar) { return scalar == Scalar::i64 || scalar == Scalar::f64 ? 8 : 4; }
+
+struct RegType {
+  Scalar scalar = Scalar::i64;
+  Count lanes = 1;
+  bool operator==(const RegType&) const = default;
+};
+
+enum class Opcode : std::uint8_t {
+  nothing,
+  constant,      // `immediate` in every lane: an integer, or the bits of a double
+  record_count,  // how many records this call covers
+
+  add,
+  subtract,
+  multiply,  // may fuse with an addition that follows
+  divide,
+  negate,
+  abs,
+  sqrt,
+  multiply_add,
+  less,
+  less_equal,
+  equal,
+  not_equal,
+  select,
+  shift_left,
+  shift_right,  // arithmetic
+  convert,
+  reinterpret,
+  library,  // the C library's scalar function for the Instruction in `immediate`
+
+  broadcast,
+  extract,  // lane `immediate`
+  shuffle,  // picks `lanes` from two operands laid end to end
+
+  load,   // buffer[operand 0 + immediate]
+  store,  // buffer[operand 0 + immediate] = operand 1
+  local,  // a register that `set` can change
+  get,
+  set,
+
+  loop,  // counts from 0 up to operand 0; the body lasts until the matching `end`
+  end,
+  call_host,  // calls the host with `immediate`, and returns at once if that fails
+};
+
+/// A register is named by the position of the statement that defines it.
+using RegId = std::int32_t;
+using BufferId = std::size_t;
+inline constexpr RegId no_reg = -1;
+
+struct Statement {
+  Opcode opcode = Opcode::nothing;
+  RegType type;
+  std::array<RegId, 3> operands = {no_reg, no_reg, no_reg};
+  Count immediate = 0;
+  BufferId buffer = 0;
+  std::vector<Count> lanes;
+
+  bool operator==(const Statement&) const = default;
+};
+
+enum class Memory : std::uint8_t {
+  temporary,   // in the arena, where others may take its place while it is not needed
+  persistent,  // in the arena for good, starting as zeros
+  input,
+  output,
+  order_rows,
+  order_starts,
+};
+
+struct Buffer {
+  Scalar scalar = Scalar::f32;
+  Memory memory = Memory::temporary;
+  Count size = 0;
+  /// The byte offset in the arena, once planned; or the number of the port.
+  Count location = 0;
+};
+
+struct Function {
+  std::string name;
+  std::vector<Statement> body;
+};
+
+struct Module {
+  std::vector<Buffer> buffers;
+  std::vector<Function> functions;
+  Count temporaries_begin = 0;  // persistent buffers come first in the arena
+  Count arena_bytes = 0;
+};
+
+}  // namespace weft::compile

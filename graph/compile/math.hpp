@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "weft/graph/compile/builder.hpp"
+#include "weft/graph/instruction.hpp"
+
+namespace weft::compile {
+
+/// Emits an instruction for every lane of its operands. exp, log and tanh stay within 4 ulp.
+Reg emit_instruction(Instruction instruction, std::span<const Reg> operands);
+
+/// Roughly how many statements that takes.
+Count instruction_cost(Instruction instruction);
+
+}  // namespace weft::compile

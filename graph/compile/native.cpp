@@ -1,0 +1,181 @@
+#include "weft/graph/compile/native.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <exception>
+#include <utility>
+
+#include <boost/align/aligned_allocator.hpp>
+#include <fmt/core.h>
+
+#include "weft/graph/compile/arena.hpp"
+#include "weft/graph/compile/jit.hpp"
+#include "weft/graph/compile/lower.hpp"
+#include "weft/graph/denormals.hpp"
+
+namespace weft::compile {
+namespace {
+
+Lowered lower_for_host(const Program& program, const Executor& ports, const Plan& plan,
+                       const ExecutorOptions& options) {
+  Target target = host_target();
+  if (options.lanes != 0) {
+    if (!std::has_single_bit(options.lanes) || options.lanes > 32) throw Error("lanes must be a power of two up to 32");
+    target.vector_bytes = static_cast<Count>(options.lanes * sizeof(float));
+  }
+  Lowered lowered = lower(program, ports.inputs(), ports.variables(), plan, target);
+  remove_dead_code(lowered.module);
+  plan_arena(lowered.module, options.reuse_buffers);
+  return lowered;
+}
+
+/// What all clones of an executor share.
+struct Compiled {
+  explicit Compiled(Lowered lowered_program)
+      : lowered(std::move(lowered_program)),
+        code(print_llvm(lowered.module)),
+        prepare(code.function("prepare")),
+        reset(code.function("reset")),
+        run(code.function("run")) {}
+
+  Lowered lowered;
+  MachineCode code;
+  NativeFunction prepare;
+  NativeFunction reset;
+  NativeFunction run;
+};
+
+class Native final : public Executor {
+ public:
+  Native(const Program& program, const Plan& plan, const ExecutorOptions& options)
+      : Executor(program),
+        plan_(plan),
+        poison_(options.poison_buffers),
+        compiled_(std::make_shared<const Compiled>(lower_for_host(program, *this, plan, options))),
+        arena_(static_cast<std::size_t>(module().arena_bytes)) {
+    for (std::size_t slot = 0; slot < residents().size(); ++slot) write(slot, residents()[slot].values);
+    for (std::size_t slot = 0; slot < variables().size(); ++slot) {
+      feeds_setup_.push_back(program.graph().variable(variables()[slot].name()).role != Variable::Role::state);
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<Executor> clone() const override { return std::make_unique<Native>(*this); }
+
+  void read(std::size_t slot, std::span<double> values) const override {
+    for_each_element(arena_.data(), slot, values, [](auto& element, double& value) { value = element; });
+  }
+
+  void write(std::size_t slot, std::span<const double> values) override {
+    for_each_element(arena_.data(), slot, values, []<class T>(T& element, double value) { element = T(value); });
+    prepared_ = prepared_ && !feeds_setup_[slot];
+  }
+
+  void run(const Ports& ports, const Order& order, std::size_t first, std::size_t count) override {
+    if (plan_.streaming || first + count > order.records() || (!plan_.ragged && count % plan_.batch != 0)) {
+      throw Error("these records do not fit the plan that the program was compiled for");
+    }
+    const std::uint32_t* rows = order.rows.data() + (plan_.longest == 1 ? first : 0);
+    call(ports, rows, order.starts.data() + first, count);
+  }
+
+  void step(const Ports& ports) override {
+    if (!plan_.streaming) throw Error("only a program compiled for streaming can step");
+    call(ports, nullptr, nullptr, 1);
+  }
+
+  void reset() override { call_bare(compiled_->reset); }
+
+ private:
+  [[nodiscard]] const Module& module() const { return compiled_->lowered.module; }
+  [[nodiscard]] const std::vector<Resident>& residents() const { return compiled_->lowered.residents; }
+
+  template <class Byte, class Number, class Visit>
+  void for_each_element(Byte* arena, std::size_t slot, std::span<Number> values, Visit visit) const {
+    const auto& [view, extent, initial] = residents().at(slot);
+    if (values.size() != initial.size()) {
+      throw Error(fmt::format("this variable holds {} numbers, not {}", initial.size(), values.size()));
+    }
+    const auto walk = [&, &stride = view.stride, &size = extent](auto* elements) {
+      auto value = values.begin();
+      for (Count member = 0; member < size[Dim::member]; ++member) {
+        for (Count i = 0; i < size[Dim::i]; ++i) {
+          auto* row = elements + member * stride[Dim::member] + i * stride[Dim::i];
+          for (Count j = 0; j < size[Dim::j]; ++j) visit(row[j * stride[Dim::j]], *value++);
+        }
+      }
+    };
+    using Single = std::conditional_t<std::is_const_v<Byte>, const float, float>;
+    using Double = std::conditional_t<std::is_const_v<Byte>, const double, double>;
+    Byte* first = arena + module().buffers[view.tensor].location;
+    if (view.scalar == Scalar::f32) return walk(reinterpret_cast<Single*>(first));
+    walk(reinterpret_cast<Double*>(first));
+  }
+
+  void call_bare(NativeFunction function) {
+    function(arena_.data(), nullptr, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+  }
+
+  void call(const Ports& ports, const std::uint32_t* rows, const std::uint32_t* starts, std::size_t records) {
+    const FlushDenormals flush;
+    if (poison_) std::fill(arena_.begin() + module().temporaries_begin, arena_.end(), std::byte{0xff});
+    if (!std::exchange(prepared_, true)) call_bare(compiled_->prepare);
+    if (compiled_->run(arena_.data(), ports.inputs.data(), ports.outputs.data(), rows, starts,
+                       static_cast<Count>(records), call_plant, this) != 0) {
+      std::rethrow_exception(plant_failure_);
+    }
+  }
+
+  /// Exceptions cannot unwind through generated code, so they wait here until it has returned.
+  static std::int32_t call_plant(void* context, std::int64_t request) noexcept {
+    auto& self = *static_cast<Native*>(context);
+    try {
+      self.simulate(self.compiled_->lowered.plant_calls[static_cast<std::size_t>(request)]);
+      return 0;
+    } catch (...) {
+      self.plant_failure_ = std::current_exception();
+      return 1;
+    }
+  }
+
+  std::span<double> doubles(BufferId id) {
+    const Buffer& buffer = module().buffers[id];
+    return {reinterpret_cast<double*>(arena_.data() + buffer.location), static_cast<std::size_t>(buffer.size)};
+  }
+
+  /// The plant sees real rows only. Padding gets a copy of a real outcome.
+  void simulate(const PlantCall& call) {
+    const std::span<double> actions = doubles(call.actions);
+    const std::span<double> outcomes = doubles(call.outcomes);
+    if (!call.live) return call.plant->simulate(actions, outcomes);
+
+    const std::span<const double> live = doubles(*call.live);
+    const std::size_t action_width = actions.size() / live.size();
+    const std::size_t outcome_width = outcomes.size() / live.size();
+    const auto move_row = [](std::span<double> rows, std::size_t width, std::size_t from, std::size_t to) {
+      std::memmove(&rows[to * width], &rows[from * width], width * sizeof(double));
+    };
+    std::size_t real = 0;
+    for (std::size_t row = 0; row < live.size(); ++row) {
+      if (live[row] != 0) move_row(actions, action_width, row, real++);
+    }
+    call.plant->simulate(actions.first(real * action_width), outcomes.first(real * outcome_width));
+    for (std::size_t row = live.size(); row-- > 0;) move_row(outcomes, outcome_width, live[row] != 0 ? --real : 0, row);
+  }
+
+  Plan plan_;
+  bool poison_;
+  std::shared_ptr<const Compiled> compiled_;
+  std::vector<std::byte, boost::alignment::aligned_allocator<std::byte, arena_alignment>> arena_;
+  std::vector<bool> feeds_setup_;  // by slot
+  bool prepared_ = false;
+  std::exception_ptr plant_failure_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_native(const Program& program, const Plan& plan, const ExecutorOptions& options) {
+  return std::make_unique<Native>(program, plan, options);
+}
+
+}  // namespace weft::compile

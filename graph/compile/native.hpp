@@ -1,0 +1,10 @@
+#pragma once
+
+#include "weft/graph/executor.hpp"
+
+namespace weft::compile {
+
+/// Compiles the program to machine code for this processor.
+std::unique_ptr<Executor> make_native(const Program& program, const Plan& plan, const ExecutorOptions& options);
+
+}  // namespace weft::compile

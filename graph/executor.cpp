@@ -1,0 +1,83 @@
+#include "weft/graph/executor.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "weft/graph/compile/native.hpp"
+#include "weft/graph/core_ops.hpp"
+#include "weft/graph/interpreter.hpp"
+#include "weft/graph/names.hpp"
+#include "weft/graph/walk.hpp"
+
+namespace weft {
+namespace {
+
+const std::vector<double>& numbers_for(const Value& input, const Data& data) {
+  const auto found = data.inputs.find(input.name());
+  if (found != data.inputs.end()) return found->second;
+  std::vector<std::string> known;
+  for (const auto& [name, numbers] : data.inputs) known.push_back(name);
+  throw Error(fmt::format("the data has no input '{}'", input.name()), {}, suggest(input.name(), known));
+}
+
+}  // namespace
+
+Executor::Executor(const Program& program)
+    : inputs_(dependencies(program.roots(), Kind::input)), variables_(dependencies(program.roots(), Kind::variable)) {}
+
+Ports Executor::bind(const Data& data) const {
+  count_rows(inputs_, data);
+  Ports ports;
+  for (const Value& input : inputs_) ports.inputs.push_back(numbers_for(input, data).data());
+  return ports;
+}
+
+std::size_t Executor::slot(const std::string& name) const {
+  const auto found = std::ranges::find(variables_, name, &Value::name);
+  if (found == variables_.end()) throw Error(fmt::format("the program does not use '{}'", name));
+  return static_cast<std::size_t>(found - variables_.begin());
+}
+
+std::vector<double> Executor::read(std::size_t slot) const {
+  std::vector<double> values(numbers_per_row(variables_.at(slot)));
+  read(slot, values);
+  return values;
+}
+
+std::unique_ptr<Executor> make_executor(const Program& program, const Plan& plan, const ExecutorOptions& options) {
+  Program complete = program;
+  for (Value& output : complete.outputs) {
+    output = broadcast(output, output.type().with(output.type().axes | Axes::data));
+  }
+  for (auto& [variable, next] : complete.updates) {
+    if (variable.op() != variable_op) throw Error("only a variable can be updated");
+    if (next.varies_over(Axes::data)) {
+      throw Error(fmt::format("the update of '{}' differs from row to row", variable.name()), {}, "sum it first");
+    }
+    next = broadcast(next, variable.type());
+  }
+  return options.backend == Backend::compiler ? compile::make_native(complete, plan, options)
+                                              : make_interpreter(complete, plan);
+}
+
+std::size_t count_rows(const Values& inputs, const Data& data) {
+  if (inputs.empty()) {
+    return std::max<std::size_t>(1, std::accumulate(data.records.begin(), data.records.end(), std::size_t{0}));
+  }
+  const std::size_t rows = numbers_for(inputs[0], data).size() / inputs[0].width();
+  for (const Value& input : inputs) {
+    if (const std::size_t size = numbers_for(input, data).size(); size != rows * input.width()) {
+      throw Error(fmt::format("input '{}' has {} numbers, which are not {} rows of shape {}", input.name(), size, rows,
+                              to_string(input.shape())));
+    }
+  }
+  return rows;
+}
+
+std::size_t numbers_per_row(const Value& value) {
+  return value.width() * (value.varies_over(Axes::member) ? value.graph().options().members : 1);
+}
+
+}  // namespace weft

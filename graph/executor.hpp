@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "weft/graph/program.hpp"
+
+namespace weft {
+
+enum class Backend : std::uint8_t { compiler, interpreter };
+
+struct ExecutorOptions {
+  Backend backend = Backend::compiler;
+  /// float32 lanes in a vector, a power of two; 0 for the host's.
+  std::size_t lanes = 0;
+  /// For tests of the memory planner: whether buffers share memory, and whether they start out as NaN.
+  bool reuse_buffers = true;
+  bool poison_buffers = false;
+};
+
+/// Where a run finds its inputs, in the order of `Executor::inputs()`, and where it puts its outputs. All are stored a
+/// row after another; an output that varies over members has all of them in each row.
+struct Ports {
+  std::vector<const double*> inputs;
+  std::vector<double*> outputs;
+};
+
+/// Runs a program. It owns a copy of every variable, taken from the graph when it is made.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+  Executor& operator=(const Executor&) = delete;
+
+  /// An independent executor with the same variables and state, and no second compilation.
+  [[nodiscard]] virtual std::unique_ptr<Executor> clone() const = 0;
+
+  [[nodiscard]] const Values& inputs() const { return inputs_; }
+  /// Finds each input in `data` and checks its size.
+  [[nodiscard]] Ports bind(const Data& data) const;
+
+  /// The variables that the program uses. A variable's position is its slot.
+  [[nodiscard]] const Values& variables() const { return variables_; }
+  [[nodiscard]] std::size_t slot(const std::string& name) const;
+  /// Values are ordered as in `Variable`.
+  virtual void read(std::size_t slot, std::span<double> values) const = 0;
+  virtual void write(std::size_t slot, std::span<const double> values) = 0;
+  [[nodiscard]] std::vector<double> read(std::size_t slot) const;
+
+  /// Runs `count` records of `order`, from record `first` on. The order must fit the plan.
+  virtual void run(const Ports& ports, const Order& order, std::size_t first, std::size_t count) = 0;
+  void run(const Ports& ports, const Order& order) { run(ports, order, 0, order.records()); }
+
+  /// Under a streaming plan: computes one row, and begins a new record.
+  virtual void step(const Ports& ports) = 0;
+  virtual void reset() = 0;
+
+ protected:
+  explicit Executor(const Program& program);
+  Executor(const Executor&) = default;
+
+ private:
+  Values inputs_;
+  Values variables_;
+};
+
+std::unique_ptr<Executor> make_executor(const Program& program, const Plan& plan, const ExecutorOptions& options = {});
+
+/// The number of rows that `data` has for `inputs`; 1 if there are none.
+std::size_t count_rows(const Values& inputs, const Data& data);
+
+/// How many numbers `value` has in one row, over all members.
+std::size_t numbers_per_row(const Value& value);
+
+}  // namespace weft

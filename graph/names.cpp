@@ -1,0 +1,54 @@
+#include "weft/graph/names.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+namespace weft {
+namespace {
+
+/// Levenshtein's distance, a row at a time.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replace = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replace, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+bool matches(std::string_view pattern, std::string_view name) {
+  std::size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == name;
+  if (!name.starts_with(pattern.substr(0, star))) return false;
+  name.remove_prefix(star);
+  pattern.remove_prefix(star + 1);
+  // Taking each middle piece at its first occurrence leaves the most room for the rest.
+  while ((star = pattern.find('*')) != std::string_view::npos) {
+    const std::size_t found = name.find(pattern.substr(0, star));
+    if (found == std::string_view::npos) return false;
+    name.remove_prefix(found + star);
+    pattern.remove_prefix(star + 1);
+  }
+  return name.ends_with(pattern);
+}
+
+bool selects(std::string_view pattern, std::string_view weight) {
+  return matches(pattern, weight) || matches(std::string(pattern) + ".*", weight);
+}
+
+std::string suggest(std::string_view name, const std::vector<std::string>& known) {
+  if (known.empty()) return {};
+  const auto distance = [&](const std::string& other) { return edit_distance(name, other); };
+  return fmt::format("did you mean '{}'?", *std::ranges::min_element(known, {}, distance));
+}
+
+}  // namespace weft

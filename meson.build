@@ -1,0 +1,52 @@
+project(
+  'weft',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>= 1.0.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+# Designated initialisers leave fields at their defaults on purpose.
+add_project_arguments(
+  cpp.get_supported_arguments('-Wshadow', '-Wconversion', '-Wno-missing-field-initializers'),
+  language: 'cpp',
+)
+
+# Meson's own LLVM lookup knows only the versions that existed when it was released.
+llvm_config = find_program('llvm-config-19', 'llvm-config-18', 'llvm-config-17', 'llvm-config-16', 'llvm-config', version: '>= 16')
+llvm = declare_dependency(
+  compile_args: ['-isystem', run_command(llvm_config, '--includedir', check: true).stdout().strip()],
+  link_args: run_command(llvm_config, '--ldflags', '--libs', '--link-shared', check: true).stdout().split(),
+)
+boost = dependency('boost', version: '>= 1.74')
+fmt = dependency('fmt', version: '>= 9')
+json = dependency('nlohmann_json', version: '>= 3.11')
+toml = dependency('tomlplusplus', version: '>= 3.3')
+threads = dependency('threads')
+
+# The sources include each other as users do, under weft/. Links in the build folder give them those names.
+include_root = meson.current_build_dir() / 'include'
+run_command('mkdir', '-p', include_root / 'weft', check: true)
+foreach path : ['graph', 'ops', 'models', 'models/weft.hpp']
+  link = include_root / 'weft' / path.split('/')[-1]
+  run_command('ln', '-sfn', meson.current_source_dir() / path, link, check: true)
+endforeach
+headers = declare_dependency(compile_args: ['-I' + include_root])
+
+sources = []
+subdir('graph')
+subdir('ops')
+subdir('models')
+
+libweft = static_library(
+  'weft',
+  sources,
+  cpp_args: ['-DWEFT_BUILDING_LIBRARY'],
+  dependencies: [headers, boost, fmt, json, llvm, threads, toml],
+)
+# Linked whole, because ops register themselves.
+weft_dep = declare_dependency(link_whole: libweft, dependencies: [headers, threads])
+
+subdir('tools')
+subdir('tests')

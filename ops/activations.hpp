@@ -1,0 +1,13 @@
+#pragma once
+
+#include "weft/graph/value.hpp"
+
+namespace weft {
+
+Value sigmoid(const Arg& x);
+Value relu(const Arg& x);
+Value softplus(const Arg& x);
+Value softmax(const Arg& logits);
+Value log_softmax(const Arg& logits);
+
+}  // namespace weft

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <variant>
+
+#include "weft/graph/autodiff.hpp"
+#include "weft/graph/program.hpp"
+
+// Update rules are graph too, so that they compile into the same loop as the gradients.
+namespace weft {
+
+/// v = momentum * v - rate * gradient; w += v.
+struct Sgd {
+  double rate = 0.01;
+  double momentum = 0;
+  /// Each update also takes rate * decay * w off the weight.
+  double decay = 0;
+};
+
+/// Adam, with the weight decay kept apart from the moments as in AdamW.
+struct Adam {
+  double rate = 0.001;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  double decay = 0;
+};
+
+using Optimizer = std::variant<Adam, Sgd>;
+
+/// The variable that holds the learning rate. Writing it changes the rate with no new compilation.
+inline constexpr const char* rate_variable = "setting:rate";
+/// The names of the variables in which an optimiser remembers things begin with this.
+inline constexpr const char* optimizer_state_prefix = "optimizer:";
+
+double rate_of(const Optimizer& optimizer);
+
+/// One step of `optimizer` for the weights named in `gradients`, and for no others.
+std::vector<Update> descend(const Gradients& gradients, const Optimizer& optimizer);
+
+/// Scales all gradients together so that their joint norm is at most `limit`.
+Gradients clip(Gradients gradients, double limit);
+
+}  // namespace weft
