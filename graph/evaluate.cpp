@@ -33,14 +33,19 @@ Order natural_order(const Values& roots, const Data& data) {
     throw Error("this graph reads earlier steps, but its rows are not declared a sequence", {},
                 "give the lengths of the records in Data::records");
   }
-  return Order::natural(count_rows(dependencies(roots, Kind::input), data), data.records);
+  Values inputs = dependencies(roots, Kind::input);
+  // A gradient can be a sum over rows and yet read no input, so the graph's other inputs count too.
+  for (const auto& [name, numbers] : data.inputs) {
+    if (const Value input = roots[0].graph().find(Kind::input, name); !input.empty()) inputs.push_back(input);
+  }
+  return Order::natural(count_rows(inputs, data), data.records);
 }
 
 std::vector<std::vector<double>> evaluate(const Values& values, const Data& data, const ExecutorOptions& options) {
   if (values.empty()) return {};
   Graph graph(values[0].graph().options());
   const Values copies = rewrite(values, graph);
-  Order order = natural_order(copies, data);
+  Order order = natural_order(values, data);
   const Plan plan = choose_plan(copies, order);
   if (plan.longest == 1) order = Order::natural(order.rows.size(), {});
 

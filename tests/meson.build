@@ -1,0 +1,24 @@
+test_sources = files(
+  'graph/autodiff.cpp',
+  'graph/building.cpp',
+  'graph/random_graphs.cpp',
+  'graph/time.cpp',
+  'main.cpp',
+  'ops/edges.cpp',
+  'ops/table.cpp',
+  'support.cpp',
+)
+
+tests = executable(
+  'weft_tests',
+  test_sources,
+  cpp_args: [
+    '-DWEFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+    '-DWEFT_BUILD_DIR="@0@"'.format(meson.project_build_root()),
+  ],
+  dependencies: [weft_dep, dependency('doctest', version: '>= 2.4'), fmt, json],
+  override_options: ['optimization=1'],
+)
+foreach suite : ['graph', 'ops', 'models', 'tools']
+  test(suite, tests, args: ['--source-file=*tests/@0@/*'.format(suite)], timeout: 600)
+endforeach

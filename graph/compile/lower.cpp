@@ -14,7 +14,7 @@ class Lowering {
   Lowering(TaskGraph graph, const Plan& plan, const Geometry& geometry)
       : graph_(std::move(graph)), plan_(plan), geometry_(geometry), schedule_(schedule(graph_, geometry)) {
     for (const Tensor& tensor : graph_.tensors) {
-      const bool persists = !tensor.producer || tensor.fixed || tensor.lead > 0;
+      const bool persists = !tensor.producer || tensor.fixed || tensor.is_tape();
       const Count steps = tensor.timed ? tensor.lead + geometry.window + tensor.trail : 1;
       add_buffer({tensor.scalar, persists ? Memory::persistent : Memory::temporary, tensor.size * steps});
     }
