@@ -23,7 +23,7 @@ boost = dependency('boost', version: '>= 1.74')
 fmt = dependency('fmt', version: '>= 9')
 json = dependency('nlohmann_json', version: '>= 3.11')
 toml = dependency('tomlplusplus', version: '>= 3.3')
-threads = dependency('threads')
+threads = [dependency('threads'), dependency('openmp')]
 
 # The sources include each other as users do, under weft/. Links in the build folder give them those names.
 include_root = meson.current_build_dir() / 'include'

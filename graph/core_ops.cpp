@@ -84,6 +84,13 @@ Value embed(const Values& parts, std::vector<double> firsts, std::size_t width) 
   return parts[0].graph().add(embed_op, type, parts, std::move(firsts));
 }
 
+void require_same_shape(const char* function, const Value& a, const Value& b) {
+  if (a.shape() == b.shape()) return;
+  throw Error(
+      fmt::format("'{}' needs equal shapes, not {} and {}", function, to_string(a.shape()), to_string(b.shape())),
+      a.graph().place());
+}
+
 std::optional<double> uniform_constant(const Value& x) {
   if (x.op() != constant_op) return std::nullopt;
   const std::vector<double> elements = x.attributes();

@@ -33,6 +33,9 @@ Value slice(const Arg& x, std::size_t begin, std::size_t end);
 /// A vector that holds each part from its element in `firsts` on, and zero elsewhere.
 Value embed(const Values& parts, std::vector<double> firsts, std::size_t width);
 
+/// For functions in which repeating a single element would hide a mistake.
+void require_same_shape(const char* function, const Value& a, const Value& b);
+
 /// The number in all elements of `x`, if it is such a constant.
 std::optional<double> uniform_constant(const Value& x);
 

@@ -37,6 +37,14 @@ std::string describe(const std::string& message, const Place& place, const std::
 
 }  // namespace
 
+Place place_of(const std::shared_ptr<const Source>& source, std::size_t offset) {
+  const std::string_view before = std::string_view(source->text).substr(0, offset);
+  const std::string_view line = before.substr(before.rfind('\n') + 1);
+  const auto begins_character = [](char byte) { return (byte & 0xC0) != 0x80; };
+  return {source, static_cast<std::size_t>(std::ranges::count(before, '\n')) + 1,
+          static_cast<std::size_t>(std::ranges::count_if(line, begins_character)) + 1};
+}
+
 Error::Error(const std::string& message, const Place& place, const std::string& hint)
     : std::runtime_error(describe(message, place, hint)),
       parts_(std::make_shared<const Parts>(Parts{message, place, hint})) {}

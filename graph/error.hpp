@@ -20,11 +20,16 @@ struct Place {
   std::size_t column = 0;
 };
 
+/// The place of the byte at `offset` in the text of `source`.
+Place place_of(const std::shared_ptr<const Source>& source, std::size_t offset);
+
 /// The caller's input is wrong. `what()` gives the place, the cause, the line with a caret, and the remedy.
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message, const Place& place = {}, const std::string& hint = {});
 
+  /// The cause alone.
+  [[nodiscard]] const std::string& message() const { return parts_->message; }
   /// The same error at `place`, unless it already has one.
   [[nodiscard]] Error at(const Place& place) const;
 

@@ -25,7 +25,9 @@ const std::vector<double>& numbers_for(const Value& input, const Data& data) {
 }  // namespace
 
 Executor::Executor(const Program& program)
-    : inputs_(dependencies(program.roots(), Kind::input)), variables_(dependencies(program.roots(), Kind::variable)) {}
+    : inputs_(dependencies(program.roots(), Kind::input)), variables_(dependencies(program.roots(), Kind::variable)) {
+  for (const Value& variable : variables_) slots_.emplace(variable.name(), slots_.size());
+}
 
 Ports Executor::bind(const Data& data) const {
   count_rows(inputs_, data);
@@ -34,10 +36,14 @@ Ports Executor::bind(const Data& data) const {
   return ports;
 }
 
+std::optional<std::size_t> Executor::find_slot(const std::string& name) const {
+  const auto found = slots_.find(name);
+  return found == slots_.end() ? std::nullopt : std::optional(found->second);
+}
+
 std::size_t Executor::slot(const std::string& name) const {
-  const auto found = std::ranges::find(variables_, name, &Value::name);
-  if (found == variables_.end()) throw Error(fmt::format("the program does not use '{}'", name));
-  return static_cast<std::size_t>(found - variables_.begin());
+  if (const auto found = find_slot(name)) return *found;
+  throw Error(fmt::format("the program does not use '{}'", name));
 }
 
 std::vector<double> Executor::read(std::size_t slot) const {
@@ -60,6 +66,23 @@ std::unique_ptr<Executor> make_executor(const Program& program, const Plan& plan
   }
   return options.backend == Backend::compiler ? compile::make_native(complete, plan, options)
                                               : make_interpreter(complete, plan);
+}
+
+std::size_t vector_lanes(Precision precision, const ExecutorOptions& options) {
+  const auto lanes = compile::target_for(options).vector_bytes / compile::bytes_of(compile::scalar_of(precision));
+  return std::max<std::size_t>(1, static_cast<std::size_t>(lanes));
+}
+
+Backend quickest_backend(const Values& values, std::size_t rows) {
+  // In the time that the interpreter takes for one element. Compiling has a fixed cost and one for each node.
+  constexpr std::size_t per_visit = 20;
+  std::size_t interpreting = 0;
+  std::size_t compiling = 2'000'000;
+  for (const Value& node : evaluation_order(values)) {
+    interpreting += rows * (per_visit + numbers_per_row(node));
+    compiling += 100'000;
+  }
+  return interpreting < compiling ? Backend::interpreter : Backend::compiler;
 }
 
 std::size_t count_rows(const Values& inputs, const Data& data) {

@@ -41,6 +41,7 @@ class Executor {
   /// The variables that the program uses. A variable's position is its slot.
   [[nodiscard]] const Values& variables() const { return variables_; }
   [[nodiscard]] std::size_t slot(const std::string& name) const;
+  [[nodiscard]] std::optional<std::size_t> find_slot(const std::string& name) const;
   /// Values are ordered as in `Variable`.
   virtual void read(std::size_t slot, std::span<double> values) const = 0;
   virtual void write(std::size_t slot, std::span<const double> values) = 0;
@@ -61,9 +62,16 @@ class Executor {
  private:
   Values inputs_;
   Values variables_;
+  std::map<std::string, std::size_t> slots_;
 };
 
 std::unique_ptr<Executor> make_executor(const Program& program, const Plan& plan, const ExecutorOptions& options = {});
+
+/// How many numbers of this precision the compiler puts in one vector.
+std::size_t vector_lanes(Precision precision, const ExecutorOptions& options = {});
+
+/// The backend that computes `values` for this many rows soonest, compile time included.
+Backend quickest_backend(const Values& values, std::size_t rows);
 
 /// The number of rows that `data` has for `inputs`; 1 if there are none.
 std::size_t count_rows(const Values& inputs, const Data& data);

@@ -129,7 +129,7 @@ Graph::Scope Graph::root_scope(const std::string& name) { return {storage_, name
 
 std::string Graph::qualified(const std::string& name) const {
   const std::string& path = storage_->scopes.back().path;
-  return path.empty() ? name : path + "." + name;
+  return path.empty() || name.empty() ? path + name : path + "." + name;
 }
 
 std::string Graph::next_name(const std::string& stem) {

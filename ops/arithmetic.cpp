@@ -82,6 +82,13 @@ const Op log1p_op = builtin(elementwise({
     .gradient = [](auto x, auto, auto dy) { return dy / (1 + x); },
 }));
 
+const Op distal_op = builtin(elementwise({
+    .name = "distal",
+    .value = [](auto actual, auto) { return actual; },
+    .gradient = [](auto, auto, auto, auto dy) { return Values{{}, dy}; },
+    .singular = false,
+}));
+
 /// By squaring, which is exact in sign and much faster than the general power.
 Value whole_power(const Value& base, unsigned exponent) {
   Value result;
@@ -121,6 +128,11 @@ Value sin(const Arg& x) { return sin_op(x); }
 Value cos(const Arg& x) { return cos_op(x); }
 Value atan(const Arg& x) { return atan_op(x); }
 Value stop_gradient(const Arg& x) { return stop_gradient_op(x); }
+
+Value distal(const Arg& actual, const Arg& modelled) {
+  require_same_shape("distal", actual, modelled);
+  return distal_op(actual, modelled);
+}
 
 Value pow(const Operand& base, const Operand& exponent) {
   constexpr double largest_by_squaring = 8;

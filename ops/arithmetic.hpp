@@ -39,5 +39,7 @@ Value atan(const Arg& x);
 
 /// The same value, through which no gradient passes.
 Value stop_gradient(const Arg& x);
+/// The value of `actual` with the gradient of `modelled`: how learning gets past a plant, which has no gradient.
+Value distal(const Arg& actual, const Arg& modelled);
 
 }  // namespace weft

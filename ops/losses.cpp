@@ -1,19 +1,11 @@
 #include "weft/ops/losses.hpp"
 
-#include <fmt/core.h>
-
 #include "weft/ops/activations.hpp"
 #include "weft/ops/arithmetic.hpp"
 #include "weft/ops/vectors.hpp"
 
 namespace weft {
 namespace {
-
-void require_same_shape(const char* loss, const Value& a, const Value& b) {
-  if (a.shape() == b.shape()) return;
-  throw Error(fmt::format("'{}' needs equal shapes, not {} and {}", loss, to_string(a.shape()), to_string(b.shape())),
-              a.graph().place());
-}
 
 Value residual(const char* loss, const Value& a, const Value& b) {
   require_same_shape(loss, a, b);

@@ -19,12 +19,7 @@ namespace {
 
 Lowered lower_for_host(const Program& program, const Executor& ports, const Plan& plan,
                        const ExecutorOptions& options) {
-  Target target = host_target();
-  if (options.lanes != 0) {
-    if (!std::has_single_bit(options.lanes) || options.lanes > 32) throw Error("lanes must be a power of two up to 32");
-    target.vector_bytes = static_cast<Count>(options.lanes * sizeof(float));
-  }
-  Lowered lowered = lower(program, ports.inputs(), ports.variables(), plan, target);
+  Lowered lowered = lower(program, ports.inputs(), ports.variables(), plan, target_for(options));
   remove_dead_code(lowered.module);
   plan_arena(lowered.module, options.reuse_buffers);
   return lowered;
@@ -173,6 +168,13 @@ class Native final : public Executor {
 };
 
 }  // namespace
+
+Target target_for(const ExecutorOptions& options) {
+  static const Target host = host_target();
+  if (options.lanes == 0) return host;
+  if (!std::has_single_bit(options.lanes) || options.lanes > 32) throw Error("lanes must be a power of two up to 32");
+  return {.vector_bytes = static_cast<Count>(options.lanes * sizeof(float)), .registers = host.registers};
+}
 
 std::unique_ptr<Executor> make_native(const Program& program, const Plan& plan, const ExecutorOptions& options) {
   return std::make_unique<Native>(program, plan, options);

@@ -135,7 +135,7 @@ struct Applied {
 }  // namespace
 
 TEST_CASE("the table covers every built-in op that has a value of its own") {
-  std::set<std::string> covered{"step", "prev", "stop_gradient", "copy"};  // tested with time, and with autodiff
+  std::set<std::string> covered{"step", "prev", "stop_gradient", "distal", "copy"};  // tested with time and autodiff
   for (const Case& op : cases()) {
     Graph graph;
     for (const Value& node : evaluation_order({Applied(op, graph, 3, 1).y})) covered.insert(node.op()->name);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace weft {
+
+/// `requested`, but at most one for each core that this process may use. 0 asks for all of them.
+std::size_t usable_threads(std::size_t requested);
+
+/// Calls `work` for 0 up to `count`, in any order. If calls throw, the exception of the lowest is passed on.
+void parallel_for(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work);
+
+}  // namespace weft

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+
+#include "weft/graph/graph.hpp"
+#include "weft/models/data/table.hpp"
+
+namespace weft {
+
+/// How numbers in the user's units become numbers that suit a net.
+struct Scale {
+  enum class Method : std::uint8_t { standard, range, none };
+
+  /// Mean 0 and standard deviation 1.
+  static Scale standard() { return {}; }
+  /// The least value goes to `low` and the greatest to `high`.
+  static Scale range(double low, double high) { return {Method::range, low, high}; }
+  static Scale none() { return {Method::none}; }
+
+  Method method = Method::standard;
+  double low = 0;
+  double high = 1;
+};
+
+/// A column as a model knows it: scaled = base + (x - origin) / unit. A constant column has a unit of 0, and scales to
+/// `base`. A text column is one element for each label, 1 for the row's own and 0 for the others.
+struct Feature {
+  [[nodiscard]] std::size_t width() const { return labels.empty() ? 1 : labels.size(); }
+  [[nodiscard]] double gain() const { return unit == 0 ? 0 : 1 / unit; }
+  [[nodiscard]] double scaled(double x) const { return base + (x - origin) * gain(); }
+
+  std::string name;
+  double origin = 0;
+  double unit = 1;
+  double base = 0;
+  std::vector<std::string> labels;
+};
+
+/// Columns that a graph reads as one vector.
+struct Group {
+  /// The scaling comes from `rows` alone.
+  static Group fit(std::string name, const Table& table, const std::vector<std::string>& patterns,
+                   std::span<const std::size_t> rows, const Scale& scale);
+
+  [[nodiscard]] std::size_t width() const;
+  [[nodiscard]] std::vector<std::string> columns() const;
+  /// Where a column's elements begin, if it is in the group.
+  [[nodiscard]] std::optional<std::size_t> element_of(const std::string& column) const;
+
+  /// The user's units are always float64, since a timestamp has no digits to spare in float32.
+  [[nodiscard]] Value to_scaled(const Value& in_user_units) const;
+  [[nodiscard]] Value to_user(const Value& scaled) const;
+
+  /// The group's elements in the user's units, a row after another.
+  [[nodiscard]] std::vector<double> read(const Table& table, std::span<const std::size_t> rows) const;
+  /// The reverse: adds columns to `table`. A text column gets the label of its largest element.
+  void write(std::span<const double> elements, std::span<const std::size_t> rows, Table& table) const;
+
+  std::string name;
+  std::vector<Feature> features;
+};
+
+}  // namespace weft

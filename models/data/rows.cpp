@@ -1,0 +1,102 @@
+#include "weft/models/data/rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+#include "weft/graph/random.hpp"
+
+namespace weft {
+namespace {
+
+/// Each row's turn to be set aside, from 0 up to `turns`. The rows of a record share theirs, unless it is the only one.
+struct Draw {
+  Draw(const Rows& rows, std::uint64_t seed) : turns(rows.records.size() > 1 ? rows.records.size() : rows.rows.size()) {
+    std::vector<std::size_t> order(turns);
+    std::iota(order.rbegin(), order.rend(), 0);
+    if (rows.records.size() != 1) Random(seed).fork("held out").shuffle(std::span(order));
+    for (std::size_t n = 0; n < turns; ++n) {
+      turn.insert(turn.end(), rows.records.size() > 1 ? rows.records[n] : 1, order[n]);
+    }
+  }
+
+  std::size_t turns;
+  std::vector<std::size_t> turn;
+};
+
+/// The rows that share each value of `column`, in order of first appearance.
+std::vector<std::vector<std::size_t>> rows_by_label(const Table::Column& column) {
+  std::vector<std::vector<std::size_t>> parts;
+  std::unordered_map<std::string, std::size_t> position;
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    const auto [entry, is_new] = position.try_emplace(column.label(row), parts.size());
+    if (is_new) parts.emplace_back();
+    parts[entry->second].push_back(row);
+  }
+  return parts;
+}
+
+}  // namespace
+
+Rows Rows::all(const Table& table, const Sequence& sequence) {
+  if (table.rows() == 0) throw Error(table.origin() + " has no rows");
+  Rows result;
+  if (sequence.column.empty()) {
+    result.rows.resize(table.rows());
+    std::iota(result.rows.begin(), result.rows.end(), 0);
+    if (sequence.declared) result.records = {table.rows()};
+    return result;
+  }
+  for (const std::vector<std::size_t>& steps : rows_by_label(table.column(sequence.column))) {
+    result.rows.insert(result.rows.end(), steps.begin(), steps.end());
+    result.records.push_back(steps.size());
+  }
+  return result;
+}
+
+std::vector<std::size_t> Rows::steps() const {
+  std::vector<std::size_t> result(rows.size());
+  auto first = result.begin();
+  for (const std::size_t length : records) {
+    const auto last = first + static_cast<std::ptrdiff_t>(length);
+    std::iota(first, last, 0);
+    first = last;
+  }
+  return result;
+}
+
+std::pair<Rows, Rows> Rows::split(double amount, std::uint64_t seed) const {
+  const Draw draw(*this, seed);
+  const double fraction = amount < 1 ? amount : amount / static_cast<double>(rows.size());
+  const double held = std::max(1.0, std::round(fraction * static_cast<double>(draw.turns)));
+  if (!(amount > 0) || held >= static_cast<double>(draw.turns)) {
+    throw Error(fmt::format("validation = {} does not leave rows both to train on and to validate on", amount));
+  }
+  std::pair<Rows, Rows> parts;
+  const std::vector<std::size_t> step = steps();
+  for (std::size_t n = 0; n < rows.size(); ++n) {
+    Rows& part = static_cast<double>(draw.turn[n]) < held ? parts.second : parts.first;
+    part.rows.push_back(rows[n]);
+    if (records.empty()) continue;
+    if (step[n] == 0 || part.records.empty()) part.records.push_back(0);
+    ++part.records.back();
+  }
+  return parts;
+}
+
+std::vector<double> Rows::folds(std::size_t count, std::uint64_t seed) const {
+  const Draw draw(*this, seed);
+  if (count < 2 || count > draw.turns)
+    throw Error(fmt::format("folds must be from 2 to {}, not {}", draw.turns, count));
+  std::vector<double> result;
+  for (const std::size_t turn : draw.turn) {
+    const std::size_t fold = turn * count / draw.turns;
+    result.push_back(static_cast<double>(fold));
+  }
+  return result;
+}
+
+}  // namespace weft

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "weft/models/data/table.hpp"
+
+namespace weft {
+
+/// How the rows of a table hang together. By default each stands alone.
+struct Sequence {
+  Sequence(bool one_record = false) : declared(one_record) {}
+  /// Rows with the same value in this column are the steps of one record.
+  Sequence(std::string record_column) : declared(true), column(std::move(record_column)) {}
+  Sequence(const char* record_column) : Sequence(std::string(record_column)) {}
+
+  bool declared;
+  std::string column;
+};
+
+/// Some rows of a table, with the steps of each record together and in order.
+struct Rows {
+  static Rows all(const Table& table, const Sequence& sequence);
+
+  /// For each row, how many steps of its record come before it.
+  [[nodiscard]] std::vector<std::size_t> steps() const;
+
+  /// Sets aside a fraction of the rows or, if `amount` is 1 or more, that many. Independent rows and whole records are
+  /// drawn at random; a single record gives its end. Returns those kept, then those set aside.
+  [[nodiscard]] std::pair<Rows, Rows> split(double amount, std::uint64_t seed) const;
+
+  /// For each row a fold from 0 up to `count`, drawn in the same way. A single record is cut into stretches.
+  [[nodiscard]] std::vector<double> folds(std::size_t count, std::uint64_t seed) const;
+
+  std::vector<std::size_t> rows;
+  /// As in `Data`.
+  std::vector<std::size_t> records;
+};
+
+}  // namespace weft

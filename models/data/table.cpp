@@ -1,0 +1,135 @@
+#include "weft/models/data/table.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/core.h>
+
+#include "weft/graph/names.hpp"
+
+namespace weft {
+namespace {
+
+bool means_missing(std::string_view cell) {
+  constexpr std::array markers{"", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "?"};
+  return std::ranges::find(markers, cell) != markers.end();
+}
+
+}  // namespace
+
+Table::Column::Column(std::string name, const std::vector<std::string>& labels)
+    : name_(std::move(name)), numbers_(labels.size(), std::nan("")) {
+  auto source = std::make_shared<Source>(Source{.name = name_});
+  std::vector<std::size_t> ends;
+  for (const std::string& label : labels) {
+    source->text += boost::replace_all_copy(label, "\"", "\"\"") + '\n';
+    ends.push_back(source->text.size());
+  }
+  std::size_t begin = 0;
+  for (const std::size_t end : ends) {
+    cells_.emplace_back(&source->text[begin], end - begin - 1);
+    begin = end;
+  }
+  source_ = std::move(source);
+}
+
+Table::Column::Column(std::string name, std::vector<double> numbers, std::vector<std::string_view> cells,
+                      std::shared_ptr<const Source> source, std::string problem)
+    : name_(std::move(name)),
+      numbers_(std::move(numbers)),
+      cells_(std::move(cells)),
+      source_(std::move(source)),
+      problem_(std::move(problem)) {}
+
+bool Table::Column::is_text() const {
+  std::ptrdiff_t lead_of_words = 0;
+  for (std::size_t row = 0; row < cells_.size(); ++row) {
+    if (!std::isnan(numbers_[row])) {
+      --lead_of_words;
+    } else if (!means_missing(cells_[row])) {
+      ++lead_of_words;
+    }
+  }
+  return lead_of_words > 0;
+}
+
+double Table::Column::number(std::size_t row) const {
+  if (!std::isfinite(numbers_.at(row)) || !problem_.empty()) refuse(row);
+  return numbers_[row];
+}
+
+std::vector<double> Table::Column::numbers() const {
+  for (std::size_t row = 0; row < size(); ++row) std::ignore = number(row);
+  return numbers_;
+}
+
+std::string Table::Column::label(std::size_t row) const {
+  if (cells_.empty()) return fmt::format("{}", number(row));
+  if (cells_.at(row).empty()) refuse(row);
+  return boost::replace_all_copy(std::string(cells_[row]), "\"\"", "\"");
+}
+
+Place Table::Column::place(std::size_t row) const {
+  if (cells_.empty()) return {};
+  return place_of(source_, static_cast<std::size_t>(cells_[row].data() - source_->text.data()));
+}
+
+void Table::Column::refuse(std::size_t row) const {
+  if (!problem_.empty()) throw Error(fmt::format("column '{}' {}", name_, problem_), place(row));
+  if (cells_.empty()) throw Error(fmt::format("column '{}' holds {} in row {}", name_, numbers_[row], row + 1));
+  if (means_missing(cells_[row])) {
+    throw Error(fmt::format("a value of column '{}' is missing", name_), place(row), "fill it in, or remove the row");
+  }
+  throw Error(fmt::format("'{}' in column '{}' is not a finite number", cells_[row], name_), place(row));
+}
+
+Table::Table(std::vector<Column> columns, std::string origin) : origin_(std::move(origin)) {
+  for (Column& column : columns) add(std::move(column));
+}
+
+void Table::add(Column column) {
+  if (!columns_.empty() && column.size() != rows()) {
+    throw Error(fmt::format("column '{}' has {} rows, but the others have {}", column.name(), column.size(), rows()));
+  }
+  columns_.push_back(std::make_shared<const Column>(std::move(column)));
+}
+
+std::vector<std::string> Table::names() const {
+  std::vector<std::string> all;
+  for (const auto& column : columns_) all.push_back(column->name());
+  return all;
+}
+
+std::vector<const Table::Column*> Table::named(const std::string& name) const {
+  std::vector<const Column*> exact;
+  std::vector<const Column*> alike;
+  for (const auto& column : columns_) {
+    if (column->name() == name) exact.push_back(column.get());
+    if (column->name().size() == name.size() && boost::iequals(column->name(), name, std::locale::classic())) {
+      alike.push_back(column.get());
+    }
+  }
+  return exact.empty() ? alike : exact;
+}
+
+const Table::Column& Table::column(const std::string& name) const {
+  const std::vector<const Column*> found = named(name);
+  if (found.empty()) throw Error(fmt::format("{} has no column '{}'", origin_, name), {}, suggest(name, names()));
+  if (found.size() > 1) throw Error(fmt::format("{} has {} columns named '{}'", origin_, found.size(), name));
+  return *found[0];
+}
+
+std::vector<std::string> Table::expand(const std::vector<std::string>& patterns) const {
+  std::vector<std::string> result;
+  for (const std::string& pattern : patterns) {
+    const std::size_t known = result.size();
+    const auto fits = [&](const std::string& name) { return !name.empty() && matches(pattern, name); };
+    if (!has(pattern)) std::ranges::copy_if(names(), std::back_inserter(result), fits);
+    if (result.size() == known) result.push_back(column(pattern).name());
+  }
+  return result;
+}
+
+}  // namespace weft

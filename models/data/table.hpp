@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "weft/graph/error.hpp"
+
+namespace weft {
+
+/// Named columns of equal length. A cell is checked only when it is used, so a column that is not used does no harm.
+class Table {
+ public:
+  class Column {
+   public:
+    Column(std::string name, std::vector<double> numbers) : name_(std::move(name)), numbers_(std::move(numbers)) {}
+    Column(std::string name, const std::vector<std::string>& labels);
+    /// `cells` lie within the text of `source`. `numbers` has NaN where a cell is not a number.
+    Column(std::string name, std::vector<double> numbers, std::vector<std::string_view> cells,
+           std::shared_ptr<const Source> source, std::string problem);
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] std::size_t size() const { return numbers_.size(); }
+    /// Whether most cells hold words. One bad cell among numbers is an error, and not a category.
+    [[nodiscard]] bool is_text() const;
+
+    /// Throws, with the cell's place, unless it holds a finite number.
+    [[nodiscard]] double number(std::size_t row) const;
+    [[nodiscard]] std::vector<double> numbers() const;
+    /// The cell as text. Throws if it is empty.
+    [[nodiscard]] std::string label(std::size_t row) const;
+    [[nodiscard]] Place place(std::size_t row) const;
+
+   private:
+    friend std::string to_csv(const Table& table);
+    [[noreturn]] void refuse(std::size_t row) const;
+
+    std::string name_;
+    std::vector<double> numbers_;
+    std::vector<std::string_view> cells_;  // empty for a column that was given as numbers
+    std::shared_ptr<const Source> source_;
+    std::string problem_;  // why none of its numbers can be trusted
+  };
+
+  Table() = default;
+  /// `origin` names the table in messages.
+  explicit Table(std::vector<Column> columns, std::string origin = "the table");
+
+  void add(Column column);
+
+  [[nodiscard]] std::size_t rows() const { return columns_.empty() ? 0 : columns_[0]->size(); }
+  [[nodiscard]] const std::string& origin() const { return origin_; }
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] bool has(const std::string& name) const { return !named(name).empty(); }
+  /// The column of that name or, if there is none, the one that differs from it only in letter case.
+  [[nodiscard]] const Column& column(const std::string& name) const;
+  /// The names of the columns that `patterns` give, where `*` stands for any text. Each expands in the table's order.
+  [[nodiscard]] std::vector<std::string> expand(const std::vector<std::string>& patterns) const;
+
+ private:
+  friend std::string to_csv(const Table& table);
+  [[nodiscard]] std::vector<const Column*> named(const std::string& name) const;
+
+  std::vector<std::shared_ptr<const Column>> columns_;  // shared, so that a table is cheap to copy
+  std::string origin_ = "the table";
+};
+
+}  // namespace weft

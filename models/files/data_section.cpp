@@ -1,0 +1,140 @@
+#include "weft/models/files/data_section.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "weft/graph/names.hpp"
+#include "weft/models/data/csv.hpp"
+
+namespace weft {
+namespace {
+
+std::pair<double, double> read_range(const Setting& setting, Names& names) {
+  const std::vector<Setting> ends = setting.items();
+  if (ends.size() != 2 || names.number(ends[0]) >= names.number(ends[1])) {
+    throw Error(fmt::format("'{}' must be two numbers, as in [0.1, 0.9], the lower first", setting.key), setting.place);
+  }
+  return {names.number(ends[0]), names.number(ends[1])};
+}
+
+Scale read_scale(const Setting& setting, Names& names) {
+  if (setting.type == Setting::Type::text)
+    return setting.one_of({"standard", "none"}) == 0 ? Scale::standard() : Scale::none();
+  const auto [low, high] = read_range(setting, names);
+  return Scale::range(low, high);
+}
+
+GraphOptions read_graph_options(const Setting& document, Names& names) {
+  GraphOptions options;
+  if (const Setting* s = document.find("precision")) options.precision = Precision(s->one_of({"float32", "float64"}));
+  if (const Setting* s = document.find("seed")) options.seed = names.count(*s);
+  if (const Setting* s = document.at("data").find("folds")) options.members = names.count(*s, 2);
+  if (const Setting* s = document.find("members")) options.members = names.count(*s, 1);
+  return options;
+}
+
+Table table_in(const Setting& file) {
+  return file.blame([&] { return read_table(file.path()); });
+}
+
+const BoundPlant& find_plant(const Setting& name, const std::vector<BoundPlant>& plants) {
+  std::vector<std::string> known;
+  for (const BoundPlant& plant : plants) {
+    if (plant.table.key == name.text()) return plant;
+    known.push_back(plant.table.key);
+  }
+  throw Error(fmt::format("there is no [plant.{}]", name.text()), name.place, suggest(name.text(), known));
+}
+
+/// A file's table with the plant's outcomes added, if a plant is named.
+Table read_rows(const Setting& document, const Setting& file, const std::vector<BoundPlant>& plants) {
+  const Setting* name = document.at("data").find("plant");
+  if (name == nullptr) return table_in(file);
+  const auto& [plant, table] = find_plant(*name, plants);
+  const Setting* groups = document.find("columns");
+  const Setting* action = groups == nullptr ? nullptr : groups->find(table.at("input").text());
+  return name->blame([&, &source = plant] {
+    return source.complete(table_in(file), action == nullptr ? std::vector<std::string>() : action->texts());
+  });
+}
+
+Table draw_rows(const Setting& data, const std::vector<BoundPlant>& plants, std::uint64_t seed, Names& names) {
+  if (const Setting* file = data.find("file")) throw Error("give 'file' or 'rows', not both", file->key_place);
+  const Setting* range = data.find("range");
+  const std::pair<double, double> ends = range == nullptr ? std::pair(0.0, 1.0) : read_range(*range, names);
+  const Setting& rows = data.at("rows");
+  return rows.blame([&] {
+    return find_plant(data.at("plant"), plants).plant.draw(names.count(rows, 1), seed, ends.first, ends.second);
+  });
+}
+
+}  // namespace
+
+std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std::string, Plant>& given) {
+  std::vector<BoundPlant> plants;
+  for (const Setting& table : document.entries("plant")) {
+    table.allow({"builtin", "input", "output"});
+    if (const auto found = given.find(table.key); found != given.end()) {
+      plants.push_back({found->second, table});
+    } else {
+      const Setting& name = table.at("builtin");
+      plants.push_back({name.blame([&] { return builtin_plant(name.text()); }), table});
+    }
+  }
+  for (const auto& [name, plant] : given) find_plant({.type = Setting::Type::text, .string = name}, plants);
+  return plants;
+}
+
+Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names) {
+  const Setting& data = document.at("data");
+  data.allow({"file", "scale", "sequence", "weights", "validation", "folds", "plant", "rows", "range"});
+  LearnerOptions options{.graph = read_graph_options(document, names)};
+  if (const Setting* s = data.find("range"); s != nullptr && data.find("rows") == nullptr) {
+    throw Error("'range' is for 'rows' that are drawn from a plant", s->key_place);
+  }
+  Table table = data.find("rows") != nullptr ? draw_rows(data, plants, options.graph.seed, names)
+                                             : read_rows(document, data.at("file"), plants);
+  const auto column = [&](const Setting& s) { return s.blame([&] { return table.column(s.text()).name(); }); };
+
+  if (const Setting* s = data.find("scale"); s != nullptr && s->type != Setting::Type::table)
+    options.scale = read_scale(*s, names);
+  if (const Setting* s = data.find("sequence")) {
+    options.sequence = s->type == Setting::Type::text ? Sequence(column(*s)) : Sequence(s->flag());
+  }
+  if (const Setting* s = data.find("weights")) options.row_weights = column(*s);
+  if (const Setting* s = data.find("folds")) options.folds = names.count(*s, 2);
+  if (const Setting* s = data.find("validation"); s != nullptr && s->type == Setting::Type::text) {
+    options.validation = read_rows(document, *s, plants);
+  } else if (s != nullptr) {
+    options.validation = s->number();
+  }
+  return data.blame([&] { return Learner(std::move(table), std::move(options)); });
+}
+
+void add_groups(const Setting& document, const std::vector<BoundPlant>& plants, Names& names) {
+  const Setting* scales = document.at("data").find("scale");
+  if (scales != nullptr && scales->type != Setting::Type::table) scales = nullptr;
+  std::vector<std::string> added;
+  const auto add = [&](const std::string& name, const std::vector<std::string>& patterns) {
+    const Setting* own = scales == nullptr ? nullptr : scales->find(name);
+    names.add_group(added.emplace_back(name), patterns,
+                    own == nullptr ? std::nullopt : std::optional(read_scale(*own, names)));
+  };
+
+  for (const Setting& group : document.entries("columns")) {
+    require_name(group);
+    for (const Setting& pattern : group.items()) pattern.blame([&] { return names.table().expand({pattern.text()}); });
+    group.blame([&] { add(group.key, group.texts()); });
+  }
+  for (const auto& [plant, table] : plants) {
+    for (const auto& side : {std::pair("input", plant.definition().inputs), {"output", plant.definition().outputs}}) {
+      const Setting& name = table.at(side.first);
+      const bool is_known = std::ranges::count(added, name.text()) != 0 || names.table().has(name.text());
+      if (!is_known && names.table().has(side.second[0])) name.blame([&] { add(name.text(), side.second); });
+    }
+  }
+  if (scales != nullptr) scales->allow(added);
+}
+
+}  // namespace weft

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+
+#include "weft/models/files/setting.hpp"
+#include "weft/models/training/learner.hpp"
+
+namespace weft {
+
+/// What a caller may change in a model file.
+struct Overrides {
+  /// Applies all but the plants.
+  void apply(Setting& document) const;
+
+  std::optional<std::uint64_t> seed;
+  /// New expressions for names under [let].
+  std::map<std::string, std::string> constants;
+  /// Simulators for [plant.NAME] tables.
+  std::map<std::string, Plant> plants;
+};
+
+/// A model file, built and checked but not yet trained.
+class ModelFile {
+ public:
+  explicit ModelFile(const std::filesystem::path& path, const Overrides& overrides = {});
+  ModelFile(Setting document, const Overrides& overrides);
+
+  /// Runs every stage, and combines the members as the file says. `on_stage` hears of each stage as it ends.
+  Model train(const RunOptions& options = {}, const std::function<void(const History&)>& on_stage = {});
+
+  struct Step {
+    Value loss;
+    Stage stage;
+    /// Where it takes weights from first: a file's weights, or else the weights after this many stages.
+    std::variant<std::monostate, std::vector<Variable>, std::size_t> source;
+    std::vector<std::string> borrowed;
+  };
+  [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
+  [[nodiscard]] const Learner& learner() const { return *learner_; }
+  /// Every file that it has read, itself included.
+  [[nodiscard]] const std::vector<std::filesystem::path>& sources() const { return sources_; }
+
+ private:
+  class Reader;
+
+  std::unique_ptr<Learner> learner_;
+  std::vector<Step> steps_;
+  Combine combine_ = Combine::by_default;
+  std::vector<std::filesystem::path> sources_;
+};
+
+}  // namespace weft

@@ -1,0 +1,104 @@
+#include "weft/models/model/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "weft/graph/members.hpp"
+#include "weft/graph/names.hpp"
+#include "weft/ops/ops.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::string_view measurement_prefix = "measured:";
+
+}  // namespace
+
+const Group& Model::group(const std::string& name) const {
+  std::vector<std::string> known;
+  for (const Group& candidate : groups) {
+    if (candidate.name == name) return candidate;
+    known.push_back(candidate.name);
+  }
+  throw Error(fmt::format("there is no group of columns '{}'", name), {}, suggest(name, known));
+}
+
+const Group& Model::group_of(const Value& input) const {
+  return group(input.name().substr(is_measurement(input) ? measurement_prefix.size() : 0));
+}
+
+Model Model::with_members(std::span<const std::size_t> members) const {
+  GraphOptions options = graph.options();
+  if (std::ranges::any_of(members, [&](std::size_t member) { return member >= options.members; })) {
+    throw Error(fmt::format("the model has only {} members", options.members));
+  }
+  options.members = members.size();
+  Model result{Graph(options), groups, predictions, sequence, plants, inversion};
+  for (const Variable& variable : graph.variables()) result.graph.add(members_of(variable, members, result.graph));
+
+  std::vector<Value*> places;
+  for (Prediction& prediction : result.predictions) places.push_back(&prediction.value);
+  if (result.inversion && !result.inversion->opinion.empty()) places.push_back(&result.inversion->opinion);
+  Values roots;
+  for (const Value* place : places) roots.push_back(*place);
+  roots = select_members(roots, result.graph, members);
+  for (std::size_t n = 0; n < roots.size(); ++n) *places[n] = roots[n];
+
+  for (const History& stage : history) {
+    result.history.push_back({stage.stage, {}, stage.compile_seconds, stage.run_seconds});
+    for (const std::size_t member : members) result.history.back().members.push_back(stage.members.at(member));
+  }
+  return result;
+}
+
+std::vector<std::size_t> Model::sound_members() const {
+  std::vector<std::size_t> members;
+  for (std::size_t member = 0; member < graph.options().members; ++member) {
+    const auto lost_it = [&](const History& stage) { return std::isnan(stage.members.at(member).score); };
+    if (std::ranges::none_of(history, lost_it)) members.push_back(member);
+  }
+  if (members.empty()) throw Divergence("every member diverged in one stage or another; lower the rate");
+  return members;
+}
+
+std::size_t Model::best_member() const {
+  return std::ranges::min(sound_members(), {}, [&](std::size_t member) {
+    return history.empty() ? 0 : history.back().members[member].score;
+  });
+}
+
+Values Model::outputs(std::size_t warmup) const {
+  if (predictions.empty()) throw Error("the model predicts nothing", {}, "give its model file a [predict] table");
+  Model copy = with_members(sound_members());
+  if (!copy.graph.find(Kind::variable, warmup_variable).empty()) {
+    copy.graph.assign(warmup_variable, {static_cast<double>(warmup)});
+  }
+  const auto members = static_cast<double>(copy.graph.options().members);
+  Values results;
+  for (const auto& [name, value] : copy.predictions) {
+    const Value exact = convert(value, Precision::float64);
+    results.push_back(
+        group(name).to_user(value.varies_over(Axes::member) ? sum_over(exact, Axes::member) / members : exact));
+  }
+  return results;
+}
+
+Value scaled_input(const Group& group, Graph graph) {
+  return group.to_scaled(graph.input(group.name, group.width(), Precision::float64));
+}
+
+Value measured(const Group& group, const Arg& predicted) {
+  Graph graph = predicted.graph();
+  const Value measurement =
+      group.to_scaled(graph.input(std::string(measurement_prefix) + group.name, group.width(), Precision::float64));
+  require_same_shape("measured", measurement, predicted);
+  const Value warmup =
+      graph.add({warmup_variable, {.precision = graph.options().precision}, Variable::Role::state, {0}});
+  return where(graph.step() < warmup, measurement, predicted);
+}
+
+bool is_measurement(const Value& input) { return input.name().starts_with(measurement_prefix); }
+
+}  // namespace weft

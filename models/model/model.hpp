@@ -1,0 +1,60 @@
+#pragma once
+
+#include "weft/models/data/group.hpp"
+#include "weft/models/data/rows.hpp"
+#include "weft/models/plants/plant.hpp"
+#include "weft/models/training/stage.hpp"
+
+namespace weft {
+
+struct Prediction {
+  std::string group;
+  Value value;  // scaled
+};
+
+/// Says that a model's prediction of the group `action` is meant to bring about the group `outcome`.
+struct Inversion {
+  std::string action;
+  std::string outcome;
+  /// The judge. A file holds a built-in plant only.
+  std::optional<Plant> plant;
+  /// The outcome that a forward model expects of the predicted action, scaled; empty if there is no forward model.
+  Value opinion;
+  std::size_t plant_calls = 0;  // in training, over all members
+};
+
+/// A graph, and how it meets tables. Each group is a float64 input of the same name, in the user's units.
+struct Model {
+  [[nodiscard]] const Group& group(const std::string& name) const;
+
+  /// The model with some of its members, in a graph of its own.
+  [[nodiscard]] Model with_members(std::span<const std::size_t> members) const;
+  /// The members that no stage has lost to divergence.
+  [[nodiscard]] std::vector<std::size_t> sound_members() const;
+  /// The member with the best score in the last stage.
+  [[nodiscard]] std::size_t best_member() const;
+
+  /// Each prediction in the user's units, as the mean of the members, in a graph of its own. `measured` gives the
+  /// measurement for the first `warmup` steps.
+  [[nodiscard]] Values outputs(std::size_t warmup = 0) const;
+  /// The group that an input of the graph holds.
+  [[nodiscard]] const Group& group_of(const Value& input) const;
+
+  Graph graph;
+  std::vector<Group> groups;
+  std::vector<Prediction> predictions;
+  Sequence sequence;
+  std::vector<Plant> plants;  // that the graph may call
+  std::optional<Inversion> inversion;
+  std::vector<History> history;
+};
+
+/// The scaled values of `group` as an input of `graph`.
+Value scaled_input(const Group& group, Graph graph);
+
+/// The measured values of `group` during the warm-up, and `predicted` afterwards.
+Value measured(const Group& group, const Arg& predicted);
+/// Whether an input is one that `measured` reads, during the warm-up only.
+bool is_measurement(const Value& input);
+
+}  // namespace weft

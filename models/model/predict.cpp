@@ -1,0 +1,94 @@
+#include "weft/models/model/predict.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "weft/graph/evaluate.hpp"
+#include "weft/graph/rewrite.hpp"
+#include "weft/graph/walk.hpp"
+#include "weft/ops/vectors.hpp"
+
+namespace weft {
+namespace {
+
+/// Only the first steps of each record are looked at, so the cells after them may hold anything.
+std::vector<double> read_warmup(const Group& group, const Table& table, const Rows& rows, std::size_t warmup) {
+  const std::size_t width = group.width();
+  const std::vector<std::size_t> steps = rows.steps();
+  std::vector<double> elements(rows.rows.size() * width);
+  for (std::size_t n = 0; n < steps.size(); ++n) {
+    if (steps[n] < warmup) std::ranges::copy(group.read(table, std::span(&rows.rows[n], 1)), &elements[n * width]);
+  }
+  return elements;
+}
+
+void append_element_names(const Group& group, std::vector<std::string>& names) {
+  for (const Feature& feature : group.features) {
+    if (feature.labels.empty()) names.push_back(feature.name);
+    for (const std::string& label : feature.labels) names.push_back(feature.name + "=" + label);
+  }
+}
+
+}  // namespace
+
+Data read_inputs(const Model& model, const Values& roots, const Table& table, const Rows& rows, std::size_t warmup) {
+  Data data{.records = rows.records};
+  for (const Value& input : dependencies(roots, Kind::input)) {
+    const Group& group = model.group_of(input);
+    data.inputs[input.name()] =
+        is_measurement(input) ? read_warmup(group, table, rows, warmup) : group.read(table, rows.rows);
+  }
+  if (data.inputs.empty() && data.records.empty()) data.records.assign(rows.rows.size(), 1);
+  return data;
+}
+
+Table predict(const Model& model, const Table& table, const PredictOptions& options) {
+  Values outputs = model.outputs(options.warmup);
+  for (Value& output : outputs) output = broadcast(output, output.type().with(Axes::data));
+  const Rows rows = Rows::all(table, depends_on_time(outputs) ? model.sequence : Sequence());
+  const auto numbers = evaluate(outputs, read_inputs(model, outputs, table, rows, options.warmup), options.executor);
+  Table result({}, "the prediction");
+  for (std::size_t n = 0; n < outputs.size(); ++n)
+    model.group(model.predictions[n].group).write(numbers[n], rows.rows, result);
+  return result;
+}
+
+Predictor::Predictor(const Model& model, const PredictOptions& options) {
+  const Values outputs = model.outputs(options.warmup);
+  for (const Prediction& prediction : model.predictions) append_element_names(model.group(prediction.group), outputs_);
+  Values inputs = dependencies(outputs, Kind::input);
+  if (options.warmup == 0) std::erase_if(inputs, is_measurement);
+  std::ranges::sort(inputs, {},
+                    [&](const Value& input) { return std::pair(is_measurement(input), &model.group_of(input)); });
+  std::map<std::string, std::size_t> first_element;
+  for (const Value& input : inputs) {
+    first_element[input.name()] = inputs_.size();
+    append_element_names(model.group_of(input), inputs_);
+  }
+  input_count_ = inputs_.size();
+  output_count_ = outputs_.size();
+
+  Graph graph(outputs[0].graph().options());
+  const Values results = rewrite(outputs, graph, [&](const Value& node, const Values&) -> Value {
+    if (node.op() != input_op) return {};
+    const auto first = first_element.find(node.name());
+    if (first == first_element.end()) return graph.constant({0}, node.type());
+    return slice(graph.input("row", input_count_, Precision::float64), first->second, first->second + node.width());
+  });
+  executor_ = make_executor({.outputs = {concat({results.begin(), results.end()})}}, Plan::stream(), options.executor);
+}
+
+Predictor::Predictor(const Predictor& other)
+    : inputs_(other.inputs_),
+      outputs_(other.outputs_),
+      input_count_(other.input_count_),
+      output_count_(other.output_count_),
+      executor_(other.executor_->clone()) {}
+
+void Predictor::refuse(std::size_t inputs, std::size_t outputs) const {
+  throw Error(fmt::format("the model takes {} numbers and gives {}, not {} and {}", input_count_, output_count_, inputs,
+                          outputs));
+}
+
+}  // namespace weft

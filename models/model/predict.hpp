@@ -1,0 +1,56 @@
+#pragma once
+
+#include "weft/models/model/model.hpp"
+
+namespace weft {
+
+struct PredictOptions {
+  /// How many target values `measured` may read at the start of each record. No others are read.
+  std::size_t warmup = 0;
+  ExecutorOptions executor;
+};
+
+/// The predicted columns, under their own names and in the user's units, with one row for each row of `table`.
+Table predict(const Model& model, const Table& table, const PredictOptions& options = {});
+
+/// What the inputs of `roots`, which are values of `model` or of a copy, read from `rows` of `table`.
+Data read_inputs(const Model& model, const Values& roots, const Table& table, const Rows& rows, std::size_t warmup);
+
+/// A model compiled for one row at a time. A call neither allocates nor locks. Copies share the code but not the state,
+/// so give each thread its own.
+class Predictor {
+ public:
+  explicit Predictor(const Model& model, const PredictOptions& options = {});
+  Predictor(const Predictor& other);
+  Predictor(Predictor&&) = default;
+  Predictor& operator=(const Predictor& other) { return *this = Predictor(other); }
+  Predictor& operator=(Predictor&&) = default;
+  ~Predictor() = default;
+
+  /// The elements that `step` takes and gives, in order. A text column is one for each label, named "column=label".
+  /// With a warm-up, the inputs end with the measurements, which are ignored once it is over.
+  [[nodiscard]] const std::vector<std::string>& inputs() const { return inputs_; }
+  [[nodiscard]] const std::vector<std::string>& outputs() const { return outputs_; }
+
+  /// Computes one row, in the user's units, and moves a recurrent model's state on.
+  void step(std::span<const double> input, std::span<double> output) {
+    if (input.size() != input_count_ || output.size() != output_count_) refuse(input.size(), output.size());
+    ports_.inputs[0] = input.data();
+    ports_.outputs[0] = output.data();
+    executor_->step(ports_);
+  }
+  /// Begins a new record.
+  void reset() { executor_->reset(); }
+
+ private:
+  [[noreturn]] void refuse(std::size_t inputs, std::size_t outputs) const;
+
+  std::vector<std::string> inputs_;
+  std::vector<std::string> outputs_;
+  std::size_t input_count_ = 0;
+  std::size_t output_count_ = 0;
+  std::unique_ptr<Executor> executor_;
+  Ports ports_{{nullptr}, {nullptr}};
+};
+
+}  // namespace weft

@@ -1,0 +1,184 @@
+#include "weft/models/model/score.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "weft/graph/core_ops.hpp"
+#include "weft/graph/evaluate.hpp"
+#include "weft/graph/walk.hpp"
+#include "weft/models/model/predict.hpp"
+
+namespace weft {
+namespace {
+
+using Numbers = std::vector<double>;
+using Positions = std::vector<std::size_t>;
+
+/// A group's elements as computed and as measured, a row after another.
+struct Pairing {
+  /// The mean over some rows of `term`, a function of one element's error and its measured value.
+  template <class Term>
+  [[nodiscard]] double mean(const Positions& rows, std::size_t element, Term term) const {
+    const std::size_t width = group->width();
+    double total = 0;
+    for (const std::size_t row : rows) {
+      const std::size_t at = row * width + element;
+      total += term(computed[at] - measured[at], measured[at]);
+    }
+    return total / static_cast<double>(rows.size());
+  }
+
+  [[nodiscard]] double mse(const Positions& rows, std::size_t element) const {
+    return mean(rows, element, [](double error, double) { return error * error; });
+  }
+
+  [[nodiscard]] ColumnScore column(const Positions& rows, const Feature& feature, std::size_t element) const {
+    ColumnScore score{feature.name};
+    if (!feature.labels.empty()) {
+      const auto is_right = [&, width = group->width()](std::size_t row) {
+        const auto own = std::span(computed).subspan(row * width + element, feature.width());
+        return measured[static_cast<std::size_t>(&*std::ranges::max_element(own) - computed.data())] == 1;
+      };
+      score.accuracy = static_cast<double>(std::ranges::count_if(rows, is_right)) / static_cast<double>(rows.size());
+      return score;
+    }
+    const double origin = measured[rows[0] * group->width() + element];  // so that equal values have no variance at all
+    const double centre = mean(rows, element, [&](double, double x) { return x - origin; });
+    const double variance = mean(rows, element, [&](double, double x) { return std::pow(x - origin - centre, 2); });
+    score.rmse = std::sqrt(mse(rows, element));
+    score.mae = mean(rows, element, [&](double error, double) {
+      score.largest = std::max(std::abs(error), score.largest);
+      return std::abs(error);
+    });
+    score.r2 = variance > 0 ? 1 - score.rmse * score.rmse / variance : std::nan("");
+    return score;
+  }
+
+  const Group* group;
+  Numbers computed;
+  Numbers measured;
+};
+
+std::optional<double> overall_mse(const std::vector<Pairing>& pairings, const Positions& rows) {
+  double total = 0;
+  double count = 0;
+  for (const Pairing& pairing : pairings) {
+    std::size_t element = 0;
+    for (const Feature& feature : pairing.group->features) {
+      total += feature.labels.empty() ? pairing.mse(rows, element) : 0;
+      count += feature.labels.empty() ? 1 : 0;
+      element += feature.width();
+    }
+  }
+  return count > 0 ? std::optional(total / count) : std::nullopt;
+}
+
+class Scorer {
+ public:
+  Scorer(const Model& model, const Table& table, const Rows& rows, std::size_t warmup)
+      : model_(model), table_(table), rows_(rows), warmup_(warmup) {
+    const Values outputs = model.outputs(warmup);
+    const std::vector<Numbers> predicted = compute(outputs, rows);
+    in_order_ = paired(predicted);
+    if (depends_on_time(outputs) && warmup == 0) {
+      alone_ = paired(compute(outputs, {rows.rows, std::vector<std::size_t>(rows.rows.size(), 1)}));
+    }
+    if (model.inversion) pair_outcomes(*model.inversion, predicted);
+  }
+
+  [[nodiscard]] Scores operator()(const std::string& label, const Positions& rows) const {
+    Scores scores{.label = label,
+                  .rows = rows.size(),
+                  .mse = overall_mse(in_order_, rows),
+                  .mse_alone = overall_mse(alone_, rows),
+                  .mse_on_plant = overall_mse(on_plant_, rows),
+                  .mse_expected = overall_mse(expected_, rows)};
+    for (const Pairing& pairing : in_order_) {
+      std::size_t element = 0;
+      for (const Feature& feature : pairing.group->features) {
+        scores.columns.push_back(pairing.column(rows, feature, element));
+        element += feature.width();
+      }
+    }
+    return scores;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Numbers> compute(Values outputs, const Rows& rows) const {
+    for (Value& output : outputs) output = broadcast(output, output.type().with(Axes::data));
+    return evaluate(outputs, read_inputs(model_, outputs, table_, rows, warmup_),
+                    {.backend = quickest_backend(outputs, rows.rows.size())});
+  }
+
+  [[nodiscard]] Pairing pair(const std::string& group, Numbers computed) const {
+    return {&model_.group(group), std::move(computed), model_.group(group).read(table_, rows_.rows)};
+  }
+
+  [[nodiscard]] std::vector<Pairing> paired(std::vector<Numbers> predicted) const {
+    std::vector<Pairing> pairings;
+    for (std::size_t n = 0; n < predicted.size(); ++n) {
+      const std::string& group = model_.predictions[n].group;
+      // An inverse is judged by its outcomes, so it needs no measured actions.
+      const bool optional = model_.inversion && model_.inversion->action == group;
+      if (optional && !table_.has(model_.group(group).features[0].name)) continue;
+      pairings.push_back(pair(group, std::move(predicted[n])));
+    }
+    return pairings;
+  }
+
+  void pair_outcomes(const Inversion& inversion, const std::vector<Numbers>& predicted) {
+    for (std::size_t n = 0; n < predicted.size(); ++n) {
+      if (!inversion.plant || model_.predictions[n].group != inversion.action) continue;
+      on_plant_ = {pair(inversion.outcome, inversion.plant->simulate(predicted[n]))};
+    }
+    // Each member has an opinion of its own action, and none of their mean.
+    if (inversion.opinion.empty() || model_.graph.options().members > 1) return;
+    Model forward = model_;
+    forward.predictions = {{inversion.outcome, inversion.opinion}};
+    expected_ = {pair(inversion.outcome, compute(forward.outputs(warmup_), rows_)[0])};
+  }
+
+  const Model& model_;
+  const Table& table_;
+  const Rows& rows_;
+  std::size_t warmup_;
+  std::vector<Pairing> in_order_;
+  std::vector<Pairing> alone_;
+  std::vector<Pairing> on_plant_;
+  std::vector<Pairing> expected_;
+};
+
+}  // namespace
+
+std::vector<std::pair<std::string, Positions>> scored_parts(const Table& table, const Rows& rows,
+                                                            const ScoreOptions& options) {
+  std::vector<std::pair<std::string, Positions>> parts(1);
+  std::map<std::string, std::size_t> part_of;
+  const Table::Column* by = options.by.empty() ? nullptr : &table.column(options.by);
+  const std::vector<std::size_t> steps = rows.steps();
+  for (std::size_t n = 0; n < steps.size(); ++n) {
+    if (!rows.records.empty() && steps[n] < options.warmup) continue;
+    parts[0].second.push_back(n);
+    if (by == nullptr) continue;
+    const auto [entry, is_new] = part_of.try_emplace(by->label(rows.rows[n]), parts.size());
+    if (is_new) parts.emplace_back(entry->first, Positions());
+    parts[entry->second].second.push_back(n);
+  }
+  if (parts[0].second.empty()) throw Error(fmt::format("a warm-up of {} steps leaves no row to score", options.warmup));
+  return parts;
+}
+
+std::vector<Scores> score(const Model& model, const Table& table, const Rows& rows, const ScoreOptions& options) {
+  const Scorer scorer(model, table, rows, options.warmup);
+  std::vector<Scores> results;
+  for (const auto& [label, positions] : scored_parts(table, rows, options)) results.push_back(scorer(label, positions));
+  return results;
+}
+
+std::vector<Scores> score(const Model& model, const Table& table, const ScoreOptions& options) {
+  return score(model, table, Rows::all(table, model.sequence), options);
+}
+
+}  // namespace weft

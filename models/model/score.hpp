@@ -1,0 +1,46 @@
+#pragma once
+
+#include "weft/models/model/model.hpp"
+
+namespace weft {
+
+/// The errors of one predicted column, in the user's units. A text column has an accuracy and nothing else.
+struct ColumnScore {
+  std::string column;
+  double rmse = 0;
+  double mae = 0;
+  double largest = 0;
+  /// 1 - MSE / variance; NaN if the measured values are all the same.
+  double r2 = 0;
+  std::optional<double> accuracy;
+};
+
+struct Scores {
+  /// The value of the `by` column that these rows share; empty for all rows.
+  std::string label;
+  std::size_t rows = 0;
+  std::vector<ColumnScore> columns;
+  /// The mean squared error over all numeric columns, and for a recurrent model the same with each row on its own.
+  std::optional<double> mse;
+  std::optional<double> mse_alone;
+  /// For an inverse, the mean squared error of the outcome: on the plant, and as the forward model expects it.
+  std::optional<double> mse_on_plant;
+  std::optional<double> mse_expected;
+};
+
+struct ScoreOptions {
+  /// As in `predict`. These steps are not scored.
+  std::size_t warmup = 0;
+  /// Also scores the rows of each value of this column by themselves.
+  std::string by;
+};
+
+/// All rows first, then each part.
+std::vector<Scores> score(const Model& model, const Table& table, const ScoreOptions& options = {});
+std::vector<Scores> score(const Model& model, const Table& table, const Rows& rows, const ScoreOptions& options = {});
+
+/// Positions in `rows` past the warm-up: all of them under an empty label, then those of each value of column `by`.
+std::vector<std::pair<std::string, std::vector<std::size_t>>> scored_parts(const Table& table, const Rows& rows,
+                                                                           const ScoreOptions& options);
+
+}  // namespace weft

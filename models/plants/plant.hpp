@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "weft/graph/graph.hpp"
+#include "weft/models/data/table.hpp"
+
+namespace weft {
+
+struct PlantDefinition {
+  std::string name;
+  /// Names for the elements of an action and of an outcome, which are also the columns of data drawn from the plant.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::function<void(std::span<const double> action, std::span<double> outcome)> simulate;
+  /// Whether several threads may call `simulate` at once.
+  bool concurrent = false;
+  /// For an instrument: what an action sounds like, in samples from -1 to 1 at `audio_rate`.
+  std::function<std::vector<double>(std::span<const double> action)> sound;
+  bool is_builtin = false;
+};
+
+/// A simulator: actions in, outcomes out, both in the user's units, and no gradient. Copies share their count of calls.
+class Plant {
+ public:
+  explicit Plant(PlantDefinition definition);
+
+  Value operator()(const Arg& action) const;
+  /// The outcomes of `actions`; both are stored a row after another.
+  [[nodiscard]] std::vector<double> simulate(std::span<const double> actions) const;
+
+  /// `rows` actions, uniform in [low, high), with their outcomes.
+  [[nodiscard]] Table draw(std::size_t rows, std::uint64_t seed, double low = 0, double high = 1) const;
+  /// `table` with the outcomes of its actions added. These are in `columns`, or under the plant's own names.
+  [[nodiscard]] Table complete(Table table, const std::vector<std::string>& columns = {}) const;
+
+  [[nodiscard]] const PlantDefinition& definition() const;
+  [[nodiscard]] const Op& op() const { return op_; }
+  /// How many actions it has been given so far.
+  [[nodiscard]] std::size_t calls() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+  Op op_;
+};
+
+/// "violin", "violin-fractional", "violin-one-string", "violin-one-string-fractional" or "arm".
+Plant builtin_plant(const std::string& name);
+
+}  // namespace weft

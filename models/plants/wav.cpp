@@ -1,0 +1,33 @@
+#include "weft/models/plants/wav.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "weft/models/data/files.hpp"
+
+namespace weft {
+namespace {
+
+std::string little_endian(std::int64_t number, int bytes) {
+  std::string text;
+  for (int n = 0; n < bytes; ++n) text += static_cast<char>(number >> (8 * n));
+  return text;
+}
+
+std::string chunk(const char* tag, const std::string& body) { return tag + little_endian(std::ssize(body), 4) + body; }
+
+}  // namespace
+
+void write_wav(const std::filesystem::path& path, std::span<const double> samples) {
+  constexpr std::int64_t pcm = 1;
+  constexpr std::int64_t channels = 1;
+  constexpr int bytes = 2;
+  const std::string format = little_endian(pcm, 2) + little_endian(channels, 2) + little_endian(audio_rate, 4) +
+                             little_endian(std::int64_t{audio_rate} * bytes, 4) + little_endian(bytes, 2) +
+                             little_endian(std::int64_t{8} * bytes, 2);
+  std::string data;
+  for (const double sample : samples) data += little_endian(std::lround(std::clamp(sample, -1.0, 1.0) * 32767), bytes);
+  write_atomically(path, chunk("RIFF", "WAVE" + chunk("fmt ", format) + chunk("data", data)));
+}
+
+}  // namespace weft

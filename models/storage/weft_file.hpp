@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+#include "weft/models/model/model.hpp"
+
+namespace weft {
+
+/// The version of the `.weft` format that `save` writes, and the newest that `load` reads.
+inline constexpr int format_version = 1;
+
+/// Replaces the file in one step, so that a failure leaves the earlier one whole.
+void save(const Model& model, const std::filesystem::path& path);
+
+/// Refuses a file that is cut, edited or newer. Runs no code of the file's.
+Model load(const std::filesystem::path& path);
+
+}  // namespace weft

@@ -1,0 +1,146 @@
+#include "weft/models/training/learner.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "weft/graph/walk.hpp"
+#include "weft/models/model/reuse.hpp"
+
+namespace weft {
+
+Learner::Learner(Table table, LearnerOptions options)
+    : table_(std::move(table)),
+      options_(std::move(options)),
+      training_rows_(Rows::all(table_, options_.sequence)),
+      dataset_{.folds = options_.folds},
+      model_{.graph = Graph(options_.graph), .sequence = options_.sequence} {
+  if (const auto* amount = std::get_if<double>(&options_.validation)) {
+    std::tie(training_rows_, validation_rows_) = training_rows_.split(*amount, options_.graph.seed);
+  } else if (const auto* own = std::get_if<Table>(&options_.validation)) {
+    validation_rows_ = Rows::all(*own, options_.sequence);
+  }
+  dataset_.training.records = training_rows_.records;
+  if (!validation_rows_.rows.empty()) dataset_.validation = Data{.records = validation_rows_.records};
+
+  if (options_.folds > 0) {
+    if (has_validation()) throw Error("give 'validation' or 'folds', not both");
+    if (options_.graph.members % options_.folds != 0) {
+      throw Error(
+          fmt::format("{0} folds need a multiple of {0} members, not {1}", options_.folds, options_.graph.members));
+    }
+    dataset_.training.inputs[Dataset::fold_input] = training_rows_.folds(options_.folds, options_.graph.seed);
+  }
+  if (!options_.row_weights.empty()) add_input(Dataset::weight_input, {.features = {{options_.row_weights}}});
+}
+
+const Table& Learner::validation_table() const {
+  const auto* own = std::get_if<Table>(&options_.validation);
+  return own != nullptr ? *own : table_;
+}
+
+void Learner::add_input(const std::string& name, const Group& group) {
+  dataset_.training.inputs[name] = group.read(table_, training_rows_.rows);
+  if (dataset_.validation) dataset_.validation->inputs[name] = group.read(validation_table(), validation_rows_.rows);
+}
+
+Value Learner::columns(const std::string& name, const std::vector<std::string>& patterns,
+                       const std::optional<Scale>& scale) {
+  if (dataset_.training.inputs.contains(name)) throw Error(fmt::format("there is a group '{}' already", name));
+  Group group = Group::fit(name, table_, patterns, training_rows_.rows, scale.value_or(options_.scale));
+  add_input(name, group);
+  return scaled_input(model_.groups.emplace_back(std::move(group)), model_.graph);
+}
+
+Net Learner::connect(const Plant& plant, const std::string& action, const std::string& outcome) {
+  const PlantDefinition& definition = plant.definition();
+  for (const auto& [name, width] :
+       {std::pair(action, definition.inputs.size()), {outcome, definition.outputs.size()}}) {
+    if (model_.group(name).width() == width) continue;
+    throw Error(fmt::format("plant '{}' needs {} columns where '{}' has {}", definition.name, width, name,
+                            model_.group(name).width()));
+  }
+  model_.plants.push_back(plant);
+  return {definition.name, with_scaling(plant, model_.group(action), model_.group(outcome))};
+}
+
+void Learner::predicts(const std::string& group, const Arg& value) {
+  const Group& target = model_.group(group);
+  const Place place = graph().place();
+  if (value.shape() != Shape(target.width())) {
+    throw Error(fmt::format("'{}' has shape ({}), but its prediction has shape {}", group, target.width(),
+                            to_string(value.shape())),
+                place);
+  }
+  for (const std::string& column : target.columns()) {
+    const auto holds_it = [&](const Value& input) {
+      return !is_measurement(input) && model_.group_of(input).element_of(column);
+    };
+    if (std::ranges::any_of(dependencies({value}, Kind::input), holds_it)) {
+      throw Error(fmt::format("the prediction of '{}' reads its own target, column '{}'", group, column), place,
+                  "only measured() may, during the warm-up");
+    }
+    const auto predicts_it = [&](const Prediction& other) {
+      return model_.group(other.group).element_of(column).has_value();
+    };
+    if (std::ranges::any_of(model_.predictions, predicts_it)) {
+      throw Error(fmt::format("column '{}' is predicted twice", column), place);
+    }
+  }
+  require_sequence(value);
+  model_.predictions.push_back({group, value});
+}
+
+void Learner::inverts(const std::string& action, const std::string& outcome, const std::optional<Plant>& plant,
+                      const std::optional<Net>& forward) {
+  const auto inverse = std::ranges::find(model_.predictions, action, &Prediction::group);
+  if (inverse == model_.predictions.end()) throw Error(fmt::format("the model does not predict '{}'", action));
+  model_.inversion = {action, model_.group(outcome).name, plant, forward ? (*forward)(inverse->value) : Value()};
+}
+
+void Learner::require_sequence(const Value& value) const {
+  if (model_.sequence.declared || value.empty() || !depends_on_time({value})) return;
+  const Values delays = dependencies({value}, Kind::delay);
+  throw Error("this reads earlier rows, but the rows are not declared a sequence",
+              (delays.empty() ? value : delays[0]).place(),
+              "if they are steps in time, add `sequence = true` under [data]");
+}
+
+void Learner::check(const Value& loss, const Stage& stage) const {
+  require_sequence(loss);
+  require_sequence(stage.stop.monitor);
+  check_stage(loss, dataset_, stage);
+}
+
+const History& Learner::train(const Value& loss, const Stage& stage, const RunOptions& options) {
+  require_sequence(loss);
+  require_sequence(stage.stop.monitor);
+  for (const Value& input : dependencies({loss, stage.stop.monitor.empty() ? loss : stage.stop.monitor}, Kind::input)) {
+    if (!dataset_.training.inputs.contains(input.name())) add_input(input.name(), model_.group_of(input));
+  }
+  const auto calls = [&] { return model_.inversion && model_.inversion->plant ? model_.inversion->plant->calls() : 0; };
+  const std::size_t calls_before = calls();
+  model_.history.push_back(trainer_.train(loss, dataset_, stage, options));
+  if (model_.inversion) model_.inversion->plant_calls += calls() - calls_before;
+  return model_.history.back();
+}
+
+Model Learner::result(Combine combine) const {
+  const auto is_one_number = [](const Variable& variable) { return variable.type.shape == Shape(); };
+  if (combine == Combine::by_default) {
+    combine = model_.inversion || std::ranges::all_of(model_.graph.variables(), is_one_number) ? Combine::best
+                                                                                               : Combine::mean;
+  }
+  return model_.with_members(combine == Combine::best ? std::vector{model_.best_member()} : model_.sound_members());
+}
+
+Scores Learner::training_scores(const Model& model, std::size_t warmup) const {
+  return score(model, table_, training_rows_, {warmup})[0];
+}
+
+Scores Learner::validation_scores(const Model& model, std::size_t warmup) const {
+  if (!has_validation()) throw Error("there are no validation rows");
+  return score(model, validation_table(), validation_rows_, {warmup})[0];
+}
+
+}  // namespace weft

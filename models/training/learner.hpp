@@ -1,0 +1,74 @@
+#pragma once
+
+#include <variant>
+
+#include "weft/models/layers/net.hpp"
+#include "weft/models/model/score.hpp"
+#include "weft/models/training/trainer.hpp"
+
+namespace weft {
+
+struct LearnerOptions {
+  GraphOptions graph;
+  Scale scale;
+  Sequence sequence;
+  /// A column that says how much each row counts.
+  std::string row_weights;
+  /// Rows that take no part in training or scaling: an amount as in `Rows::split`, or a table of their own.
+  std::variant<std::monostate, double, Table> validation;
+  /// Cross-validation: member m is scored on fold m % folds, and trained on the others.
+  std::size_t folds = 0;
+};
+
+/// How an ensemble predicts. The default is `best` for an inverse, since the mean of two right actions may be wrong,
+/// and for a model of single numbers alone; else it is `mean`.
+enum class Combine : std::uint8_t { by_default, mean, best };
+
+/// Builds a model on a table, and trains it in stages.
+class Learner {
+ public:
+  explicit Learner(Table table, LearnerOptions options = {});
+
+  /// Makes a group of the columns that `patterns` select, and gives its scaled values.
+  Value columns(const std::string& name, const std::vector<std::string>& patterns,
+                const std::optional<Scale>& scale = {});
+  /// A group of one column, under that column's name.
+  Value column(const std::string& name) { return columns(name, {name}); }
+
+  /// `plant` as a function from the scaled group `action` to the scaled group `outcome`.
+  Net connect(const Plant& plant, const std::string& action, const std::string& outcome);
+  /// Says what the trained model computes.
+  void predicts(const std::string& group, const Arg& value);
+  /// Says that the prediction of `action` is an inverse, to be judged by its outcome: on `plant`, and by `forward`.
+  void inverts(const std::string& action, const std::string& outcome, const std::optional<Plant>& plant,
+               const std::optional<Net>& forward = {});
+
+  void check(const Value& loss, const Stage& stage) const;
+  const History& train(const Value& loss, const Stage& stage = {}, const RunOptions& options = {});
+
+  /// A copy of the model as it stands, without the members that diverged.
+  [[nodiscard]] Model result(Combine combine = Combine::by_default) const;
+  /// The model with every member, in the graph that is being trained.
+  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] Graph graph() const { return model_.graph; }
+  [[nodiscard]] const Table& table() const { return table_; }
+
+  [[nodiscard]] bool has_validation() const { return dataset_.validation.has_value(); }
+  [[nodiscard]] Scores training_scores(const Model& model, std::size_t warmup = 0) const;
+  [[nodiscard]] Scores validation_scores(const Model& model, std::size_t warmup = 0) const;
+
+ private:
+  void require_sequence(const Value& value) const;
+  void add_input(const std::string& name, const Group& group);
+  [[nodiscard]] const Table& validation_table() const;
+
+  Table table_;
+  LearnerOptions options_;
+  Rows training_rows_;
+  Rows validation_rows_;
+  Dataset dataset_;
+  Trainer trainer_;
+  Model model_;
+};
+
+}  // namespace weft

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <optional>
+
+#include "weft/graph/executor.hpp"
+#include "weft/ops/optimizers.hpp"
+
+namespace weft {
+
+enum class Schedule : std::uint8_t { constant, cosine, linear };
+enum class Shuffle : std::uint8_t { none, records, steps };
+
+/// As a batch or a warm-up: as many as there are.
+inline constexpr std::size_t all = std::numeric_limits<std::uint32_t>::max();
+
+/// When a stage ends before its last epoch. Each member is judged by itself, on its score: the mean of `monitor` over
+/// the validation rows if there are any, else over the training rows, with the weights held still.
+struct StopRule {
+  [[nodiscard]] bool is_named() const { return target || patience > 0 || steep; }
+
+  /// The loss, if empty.
+  Value monitor;
+  /// Stop once the score is no greater.
+  std::optional<double> target;
+  /// False notes the epoch at which the target was met, and trains on.
+  bool at_target = true;
+  /// Stop after this many epochs without a better score. However the stage ends, it keeps the best weights.
+  std::size_t patience = 0;
+  /// Stop once the score has halved while the number of epochs doubled.
+  bool steep = false;
+  /// Epochs from one score to the next.
+  std::size_t every = 1;
+};
+
+/// The mean squared error at which the root mean squared error is 2^-bits, and the reverse. An exact result counts as
+/// an error of 1e-12, or 19.9 bits.
+double mse_of_bits(double bits);
+double bits_of_mse(double mse);
+
+struct Stage {
+  std::string name;
+  /// Patterns over weights. By default all that are not frozen are trained. `freeze` wins over `train`.
+  std::vector<std::string> train;
+  std::vector<std::string> freeze;
+
+  Optimizer optimizer = Adam{};
+  /// Settings of the optimiser that differ from member to member, such as "rate". A short list repeats.
+  std::map<std::string, std::vector<double>> by_member;
+  Schedule schedule = Schedule::constant;
+  /// The largest norm that all gradients may have together.
+  std::optional<double> clip;
+  /// Go on with the momentum or moments of the stage before.
+  bool keep_optimizer = false;
+
+  std::size_t epochs = 1000;
+  /// Rows for each update or, in a sequence, records side by side.
+  std::size_t batch = 32;
+  /// Makes an epoch this many batches, taken in turn from the data. 0 is one pass over all of it.
+  std::size_t batches_per_epoch = 0;
+  /// Steps between updates; state crosses the cut, and the gradient does not. 0 is the whole record.
+  std::size_t window = 0;
+  /// Cuts records into independent pieces of this many steps.
+  std::size_t segment = 0;
+  /// The first steps of each record or piece, which are not scored.
+  std::size_t burn_in = 0;
+  /// The first steps, during which `measured` gives the measurement. By default those of `burn_in`.
+  std::optional<std::size_t> warmup;
+  Shuffle shuffle = Shuffle::records;
+  StopRule stop;
+};
+
+/// The rows to learn from.
+struct Dataset {
+  /// An input of this name, if present, says how much each row counts.
+  static constexpr const char* weight_input = "row:weight";
+  /// With `folds`, member m is scored on the rows where this input is m % folds, and trained on the others.
+  static constexpr const char* fold_input = "row:fold";
+
+  Data training;
+  std::optional<Data> validation;
+  std::size_t folds = 0;
+};
+
+/// The variable that says for how many steps `measured` gives the measurement.
+inline constexpr const char* warmup_variable = "setting:warmup";
+
+struct Progress {
+  std::string stage;
+  std::size_t epoch;
+  std::size_t epochs;
+  double loss;
+  double seconds;  // spent on these epochs
+};
+
+struct RunOptions {
+  ExecutorOptions executor;
+  /// 0 uses every core. The result does not depend on it.
+  std::size_t threads = 0;
+  /// Called about ten times a second, between epochs. Returning false ends the stage.
+  std::function<bool(const Progress&)> on_progress;
+};
+
+/// The loss is no longer a finite number, for every member.
+class Divergence : public Failure {
+ public:
+  using Failure::Failure;
+};
+
+enum class Ending : std::uint8_t { epochs, target, patience, steep, interrupted, diverged };
+const char* to_string(Ending ending);
+
+/// What became of one member in one stage.
+struct Outcome {
+  struct Point {
+    std::size_t epoch;
+    double loss;  // the mean over that epoch's rows, each taken before its update
+  };
+
+  std::size_t epochs = 0;
+  Ending ending = Ending::epochs;
+  /// The score of the weights that were kept. NaN if it diverged with none to keep.
+  double score = std::numeric_limits<double>::quiet_NaN();
+  std::optional<std::size_t> met_target_at;
+  /// Every epoch at first, then ever more sparsely.
+  std::vector<Point> curve;
+};
+
+struct History {
+  std::string stage;
+  std::vector<Outcome> members;
+  double compile_seconds = 0;
+  double run_seconds = 0;
+};
+
+}  // namespace weft

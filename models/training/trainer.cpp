@@ -1,0 +1,175 @@
+#include "weft/models/training/trainer.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "weft/graph/evaluate.hpp"
+#include "weft/graph/parallel.hpp"
+#include "weft/graph/walk.hpp"
+#include "weft/models/training/cohort.hpp"
+#include "weft/models/training/objective.hpp"
+
+namespace weft {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+void check_settings(const Stage& stage, const Dataset& data) {
+  if (stage.batch == 0) throw Error("'batch' must be at least 1");
+  if (stage.stop.every == 0) throw Error("scores must be at least 1 epoch apart");
+  if (data.training.records.empty() && (stage.segment != 0 || stage.burn_in != 0 || stage.window > 1)) {
+    throw Error("'window', 'segment' and 'burn_in' need rows that are declared a sequence");
+  }
+}
+
+/// How many members to put side by side in vector lanes. That pays while one member alone would leave lanes empty, or
+/// wait on its own results, and while all their weights stay in cache.
+std::size_t cohort_size(const Value& loss, const Plan& plan, const ExecutorOptions& options) {
+  const GraphOptions graph = loss.graph().options();
+  // In a cohort, members that have stopped would go on calling the plant.
+  if (graph.members == 1 || !dependencies({loss}, Kind::plant).empty()) return 1;
+  std::size_t weights = 0;
+  for (const Value& variable : dependencies({loss}, Kind::variable)) weights += variable.width();
+  const std::size_t lanes = vector_lanes(graph.precision, options);
+  const std::size_t filled = std::min(lanes, graph.members);
+  constexpr std::size_t weights_per_filled_lane = 64;
+  if (weights * (plan.batch < lanes ? 1 : 4) >
+      weights_per_filled_lane * filled * (16 / std::min<std::size_t>(16, lanes)))
+    return 1;
+  return filled;
+}
+
+/// The values that each member starts the stage with.
+Store starting_values(const Graph& graph, const Stage& stage, const Dataset& data, const Objective& objective) {
+  const std::size_t members = graph.options().members;
+  const auto for_each_member = [&](const std::vector<double>& list) {
+    std::vector<double> values(members);
+    for (std::size_t member = 0; member < members; ++member) values[member] = list[member % list.size()];
+    return values;
+  };
+  Store store;
+  for (const Variable& variable : objective.learn.graph().variables()) {
+    if (!graph.find(Kind::variable, variable.name).empty()) {
+      store[variable.name] = graph.variable(variable.name).values;
+    } else if (variable.name.starts_with(optimizer_state_prefix)) {
+      store[variable.name].resize(members * variable.type.shape.size());
+    }
+  }
+  store[warmup_variable] = {static_cast<double>(stage.warmup.value_or(stage.burn_in))};
+  for (const auto& [setting, values] : stage.by_member) {
+    if (objective.learn.graph().find(Kind::variable, "setting:" + setting).empty()) {
+      throw Error(fmt::format("this optimiser has no setting '{}' to vary from member to member", setting));
+    }
+    if (values.empty() || members % values.size() != 0) {
+      throw Error(fmt::format("{} values of '{}' need a multiple of that many members, not {}", values.size(), setting,
+                              members));
+    }
+    store["setting:" + setting] = for_each_member(values);
+  }
+  if (data.folds > 0) {
+    std::vector<double> folds(data.folds);
+    std::iota(folds.begin(), folds.end(), 0);
+    store[Objective::fold_variable] = for_each_member(folds);
+  }
+  return store;
+}
+
+void compile_scorer(StageContext& context, const Program& score, const Data& data, ExecutorOptions options) {
+  constexpr std::size_t records_side_by_side = 64;
+  const Stage& stage = context.stage;
+  context.scored_rows = natural_order(score.roots(), data);
+  const std::size_t checks = stage.stop.is_named() ? stage.epochs / stage.stop.every + 1 : 1;
+  const std::size_t cohorts = std::max<std::size_t>(1, context.members / score.graph().options().members);
+  if (options.backend == Backend::compiler) {
+    options.backend = quickest_backend(score.roots(), context.scored_rows.rows.size() * checks * cohorts);
+  }
+  context.scorer = make_executor(score, Plan::over(context.scored_rows, records_side_by_side, 1), options);
+  context.scorer_ports = context.scorer->bind(data);
+}
+
+/// Advances all cohorts in rounds of about a tenth of a second, and reports between them.
+void run_cohorts(std::vector<Cohort>& cohorts, const std::string& name, const Stage& stage, const RunOptions& options) {
+  constexpr double round_seconds = 0.1;
+  const Clock::time_point start = Clock::now();
+  for (std::size_t epoch = 0, stride = 1;;) {
+    const Clock::time_point round_start = Clock::now();
+    epoch = options.on_progress ? std::min(epoch + stride, stage.epochs) : stage.epochs;
+    parallel_for(cohorts.size(), options.threads, [&](std::size_t n) { cohorts[n].advance(epoch); });
+    const auto running = std::ranges::find_if_not(cohorts, &Cohort::finished);
+    if (running == cohorts.end()) return;
+    if (!options.on_progress({name, epoch, stage.epochs, running->loss(), seconds_since(start)})) {
+      for (Cohort& cohort : cohorts) cohort.interrupt();
+      return;
+    }
+    if (seconds_since(round_start) < round_seconds / 2) stride *= 2;
+  }
+}
+
+}  // namespace
+
+void check_stage(const Value& loss, const Dataset& data, const Stage& stage) {
+  check_settings(stage, data);
+  const Objective objective(loss, stage, data, 1);
+  starting_values(loss.graph(), stage, data, objective);
+  training_pieces(natural_order(objective.learn.roots(), data.training), stage);
+}
+
+History Trainer::train(const Value& loss, const Dataset& data, const Stage& stage, const RunOptions& options) {
+  check_settings(stage, data);
+  const Clock::time_point start = Clock::now();
+  Graph graph = loss.graph();
+  const std::size_t members = graph.options().members;
+  History history{.stage = stage.name.empty() ? std::to_string(stages_ + 1) : stage.name,
+                  .members = std::vector<Outcome>(members)};
+
+  const Order pieces = training_pieces(natural_order({loss}, data.training), stage);
+  const Plan plan = Plan::over(pieces, stage.batch, stage.window);
+  const std::size_t lanes = cohort_size(loss, plan, options.executor);
+  const Objective objective(loss, stage, data, lanes);
+  Store store = starting_values(graph, stage, data, objective);
+  for (const auto& [name, values] : optimizer_state_) {
+    if (stage.keep_optimizer && store.contains(name)) store[name] = values;
+  }
+
+  StageContext context{.stage = stage, .members = members, .store = store, .outcomes = history.members};
+  ExecutorOptions executor = options.executor;
+  if (stage.epochs == 0) executor.backend = Backend::interpreter;
+  context.learner = make_executor(objective.learn, plan, executor);
+  context.learner_ports = context.learner->bind(data.training);
+  for (const Update& update : objective.learn.updates) {
+    if (store.contains(update.variable.name())) context.learnt.push_back(update.variable.name());
+  }
+  compile_scorer(context, objective.score, data.validation ? *data.validation : data.training, options.executor);
+  history.compile_seconds = seconds_since(start);
+
+  const Batches batches(pieces, plan, stage, Random(graph.options().seed).fork("order").fork(stages_));
+  std::vector<Cohort> cohorts;
+  for (std::size_t first = 0; first < members; first += lanes) cohorts.emplace_back(context, first, batches);
+  run_cohorts(cohorts, history.stage, stage, options);
+  history.run_seconds = seconds_since(start) - history.compile_seconds;
+
+  if (std::ranges::all_of(history.members, [](const Outcome& outcome) { return std::isnan(outcome.score); })) {
+    throw Divergence(
+        fmt::format("stage {} diverged at epoch {}: its loss is no longer a finite number; lower the rate, "
+                    "set 'clip', or keep the arguments of log, sqrt and / within their range",
+                    history.stage, history.members[0].epochs));
+  }
+  ++stages_;
+  optimizer_state_.clear();
+  for (const std::string& name : context.learnt) {
+    if (name.starts_with(optimizer_state_prefix)) {
+      optimizer_state_[name] = std::move(store[name]);
+    } else {
+      graph.assign(name, store[name]);
+    }
+  }
+  return history;
+}
+
+}  // namespace weft
