@@ -49,4 +49,11 @@ libweft = static_library(
 weft_dep = declare_dependency(link_whole: libweft, dependencies: [headers, threads])
 
 subdir('tools')
+weft = executable(
+  'weft',
+  cli_sources,
+  cpp_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version())],
+  dependencies: [weft_dep, dependency('CLI11', version: '>= 2.1', include_type: 'system'), fmt, json],
+)
+
 subdir('tests')

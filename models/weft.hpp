@@ -9,6 +9,8 @@
 #include "weft/models/files/model_file.hpp"
 #include "weft/models/layers/discrete.hpp"
 #include "weft/models/layers/layers.hpp"
+#include "weft/models/model/drawing.hpp"
+#include "weft/models/model/notes.hpp"
 #include "weft/models/model/predict.hpp"
 #include "weft/models/model/reuse.hpp"
 #include "weft/models/plants/wav.hpp"

@@ -20,5 +20,5 @@ tests = executable(
   override_options: ['optimization=1'],
 )
 foreach suite : ['graph', 'ops', 'models', 'tools']
-  test(suite, tests, args: ['--source-file=*tests/@0@/*'.format(suite)], timeout: 600)
+  test(suite, tests, args: ['--source-file=*tests/@0@/*'.format(suite)], depends: weft, timeout: 600)
 endforeach

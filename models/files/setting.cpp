@@ -145,7 +145,11 @@ void Setting::overlay(const Setting& changes) {
     if (holds_tables) {
       overlay_items(*this, change);
     } else if (const auto own = std::ranges::find(children, change.key, &Setting::key); own != children.end()) {
-      own->overlay(change);
+      if (change.type == Type::table && change.children.empty()) {
+        children.erase(own);
+      } else {
+        own->overlay(change);
+      }
     } else {
       children.push_back(change);
     }

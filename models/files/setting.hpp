@@ -35,7 +35,7 @@ struct Setting {
   void allow(const std::vector<std::string>& keys) const;
 
   /// Lays `changes` over this. Tables merge. A table laid over a list of tables has patterns for keys, which select
-  /// items by their `name` or their number from 1. Anything else is replaced.
+  /// items by their `name` or their number from 1. An empty table removes its key. Anything else is replaced.
   void overlay(const Setting& changes);
 
   /// Runs `action`, and gives this place to any error of its that has none.

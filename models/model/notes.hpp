@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "weft/models/model/model.hpp"
+
+namespace weft {
+
+/// Refuses a model that is not the inverse of an instrument, such as the violin.
+const Plant& instrument_of(const Model& model);
+
+/// Writes two WAV files with a note for each of the first 1,000 rows: what the table's actions play, and what the
+/// inverse's play.
+void write_notes(const Model& model, const Table& table, const std::filesystem::path& wanted,
+                 const std::filesystem::path& played);
+
+}  // namespace weft

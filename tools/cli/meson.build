@@ -1,0 +1,8 @@
+cli_sources = files(
+  'compare.cpp',
+  'main.cpp',
+  'model_files.cpp',
+  'output.cpp',
+  'study.cpp',
+  'trained_models.cpp',
+)

@@ -1,0 +1,103 @@
+// The commands that take a model file.
+
+#include <fmt/core.h>
+
+#include "output.hpp"
+#include "weft/models/data/files.hpp"
+#include "weft/models/model/drawing.hpp"
+#include "weft/models/model/notes.hpp"
+#include "weft/models/storage/weft_file.hpp"
+
+namespace weft::cli {
+namespace {
+
+void check_output(const std::filesystem::path& path, const ModelFile& file) {
+  for (const std::filesystem::path& source : file.sources()) {
+    if (exists(path) && equivalent(path, source)) {
+      throw Error(fmt::format("the output '{}' is also an input", path.string()), {}, "choose another name");
+    }
+  }
+  require_writable(path);
+}
+
+Model run_stages(ModelFile& file, const Arguments& arguments) {
+  StatusLine status;
+  RunOptions options{{.backend = arguments.interpret ? Backend::interpreter : Backend::compiler}, arguments.threads};
+  if (StatusLine::is_visible()) {
+    options.on_progress = [&](const Progress& p) {
+      status.show(fmt::format("stage {}: epoch {} of {}, loss {}", p.stage, p.epoch, p.epochs, brief(p.loss)),
+                  static_cast<double>(p.epoch) / static_cast<double>(p.epochs), p.seconds);
+      return true;
+    };
+  }
+  return file.train(options, [&](const History& stage) {
+    status.clear();
+    fmt::print(stderr, "{} (compiled in {:.3f} s, ran in {:.3f} s)\n", describe(stage), stage.compile_seconds,
+               stage.run_seconds);
+  });
+}
+
+void report(const ModelFile& file, const Model& model, const Arguments& arguments) {
+  const Learner& learner = file.learner();
+  Json json{{"output", arguments.output}, {"stages", Json::array()}};
+  for (const History& stage : learner.model().history) {
+    Json& entry = json["stages"].emplace_back(to_json(stage));
+    entry["compile_seconds"] = stage.compile_seconds;
+    entry["run_seconds"] = stage.run_seconds;
+  }
+  std::string text;
+  const auto add = [&](const char* rows, const Scores& scores) {
+    json[rows] = to_json(scores);
+    text += fmt::format("on the {} {} rows:\n{}", scores.rows, rows, describe(scores));
+  };
+  const std::size_t warmup = file.steps().empty() ? 0 : file.steps().back().stage.burn_in;
+  if (!model.predictions.empty()) add("training", learner.training_scores(model, warmup));
+  if (!model.predictions.empty() && learner.has_validation())
+    add("validation", learner.validation_scores(model, warmup));
+  if (model.inversion && model.inversion->plant) {
+    json["plant_calls"] = model.inversion->plant_calls;
+    text += fmt::format("plant calls in training: {}\n", model.inversion->plant_calls);
+  }
+  arguments.json ? print_json(json) : print(fmt::format("{}saved {}\n", text, arguments.output));
+}
+
+std::string draw_model_file(const Arguments& arguments, const DrawOptions& options) {
+  const ModelFile file(arguments.model, overrides_of(arguments));
+  const Model& model = file.learner().model();
+  const std::size_t stages = file.steps().size();
+  if (arguments.stage > stages) throw Error(fmt::format("the model file has {} stages", stages));
+  const bool needs_loss = options.gradients || model.predictions.empty();
+  const std::size_t number = arguments.stage == 0 && needs_loss ? stages : arguments.stage;
+  if (number == 0) return draw(model, options);
+  return draw(model, options, file.steps()[number - 1].loss, file.steps()[number - 1].stage);
+}
+
+}  // namespace
+
+void train(const Arguments& arguments) {
+  ModelFile file(arguments.model, overrides_of(arguments));
+  check_output(arguments.output, file);
+  const std::array sounds{arguments.wav + "-wanted.wav", arguments.wav + "-played.wav"};
+  if (!arguments.wav.empty()) {
+    instrument_of(file.learner().model());
+    for (const std::string& path : sounds) check_output(path, file);
+  }
+  const Model model = run_stages(file, arguments);
+  save(model, arguments.output);
+  if (!arguments.wav.empty()) write_notes(model, file.learner().table(), sounds[0], sounds[1]);
+  report(file, model, arguments);
+}
+
+void data(const Arguments& arguments) {
+  print_table(ModelFile(arguments.model, overrides_of(arguments)).learner().table(), arguments.json);
+}
+
+void graph(const Arguments& arguments) {
+  const DrawOptions options{arguments.gradients, arguments.unroll};
+  const bool is_model_file = arguments.model.ends_with(".toml");
+  if (!is_model_file && arguments.stage != 0) throw Error("--stage needs a model file, which holds the losses");
+  const std::string text = is_model_file ? draw_model_file(arguments, options) : draw(load(arguments.model), options);
+  arguments.json ? print_json({{"graphviz", text}}) : print(text);
+}
+
+}  // namespace weft::cli

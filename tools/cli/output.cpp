@@ -1,0 +1,173 @@
+#include "output.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "weft/models/data/csv.hpp"
+#include "weft/models/study/statistics.hpp"
+
+namespace weft::cli {
+namespace {
+
+std::size_t characters(const std::string& text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; }));
+}
+
+std::string describe_outcome(const char* whose, double mse) {
+  return fmt::format("{}: RMSE {} ({:.1f} bits)\n", whose, brief(std::sqrt(mse)), bits_of_mse(mse));
+}
+
+}  // namespace
+
+Overrides overrides_of(const Arguments& arguments) {
+  Overrides overrides{.seed = arguments.seed};
+  for (const std::string& assignment : arguments.constants) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string::npos) throw Error(fmt::format("--set takes NAME=VALUE, not '{}'", assignment));
+    overrides.constants[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+  }
+  return overrides;
+}
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Failure("cannot write the output: " + std::generic_category().message(errno));
+  }
+}
+
+void print_json(const Json& json) { print(json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"); }
+
+void print_table(const Table& table, bool as_json) {
+  if (!as_json) return print(to_csv(table));
+  Json columns;
+  for (const std::string& name : table.names()) {
+    const Table::Column& column = table.column(name);
+    Json& cells = columns[name] = Json::array();
+    const bool is_text = column.is_text();
+    for (std::size_t row = 0; row < table.rows(); ++row)
+      cells.push_back(is_text ? Json(column.label(row)) : Json(column.number(row)));
+  }
+  print_json({{"columns", std::move(columns)}});
+}
+
+std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size_t labels) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t n = 0; n < row.size(); ++n) widths[n] = std::max(widths[n], characters(row[n]));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t n = 0; n < row.size(); ++n) {
+      const std::string padding(widths[n] - characters(row[n]), ' ');
+      text += (n < labels ? row[n] + padding : padding + row[n]) + "  ";
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string brief(double number) {
+  if (std::isnan(number)) return "-";
+  return std::abs(number) >= 1e4 && std::abs(number) < 1e9 ? fmt::format("{:.0f}", number)
+                                                           : fmt::format("{:.4g}", number);
+}
+
+std::string describe(const History& history) {
+  std::vector<double> epochs;
+  std::vector<double> scores;
+  std::map<Ending, std::size_t> endings;
+  for (const Outcome& outcome : history.members) {
+    epochs.push_back(static_cast<double>(outcome.epochs));
+    scores.push_back(outcome.score);
+    ++endings[outcome.ending];
+  }
+  const bool are_many = history.members.size() > 1;
+  std::string text = fmt::format("stage {}: {} epochs, score {}", history.stage, spread_of(epochs).median,
+                                 brief(spread_of(scores).median));
+  if (are_many) text += fmt::format(" (medians of {} members)", history.members.size());
+  constexpr std::array reasons{"", "met the target", "ran out of patience", "fell steeply", "interrupted", "diverged"};
+  for (const auto& [ending, count] : endings) {
+    if (ending == Ending::epochs) continue;
+    text +=
+        fmt::format(", {}{}", are_many ? fmt::format("{} ", count) : "", reasons.at(static_cast<std::size_t>(ending)));
+  }
+  return text;
+}
+
+Json to_json(const History& history) {
+  Json members = Json::array();
+  for (const Outcome& outcome : history.members) {
+    Json member{{"epochs", outcome.epochs},
+                {"ending", to_string(outcome.ending)},
+                {"score", outcome.score},
+                {"curve", Json::array()}};
+    if (outcome.met_target_at) member["met_target_at"] = *outcome.met_target_at;
+    for (const auto& [epoch, loss] : outcome.curve) member["curve"].push_back({epoch, loss});
+    members.push_back(std::move(member));
+  }
+  return {{"stage", history.stage}, {"members", std::move(members)}};
+}
+
+std::string describe(const Scores& scores) {
+  constexpr std::size_t most_columns = 20;
+  std::vector<std::vector<std::string>> rows{{"column", "RMSE", "MAE", "largest", "R2"}};
+  std::string text;
+  for (const ColumnScore& score : scores.columns) {
+    if (score.accuracy) {
+      text += fmt::format("{}: {:.1f}% right\n", score.column, 100 * *score.accuracy);
+    } else if (rows.size() <= most_columns) {
+      rows.push_back({score.column, brief(score.rmse), brief(score.mae), brief(score.largest), brief(score.r2)});
+    }
+  }
+  if (rows.size() > 1) text = aligned(rows) + text;
+  if (scores.columns.size() > most_columns && scores.mse) {
+    text += fmt::format("all {} columns: RMSE {} (--json lists each)\n", scores.columns.size(),
+                        brief(std::sqrt(*scores.mse)));
+  }
+  if (scores.mse_alone && scores.mse) {
+    constexpr double telling_growth = 5;
+    const double growth = *scores.mse_alone / *scores.mse;
+    text += fmt::format("each row alone: {} times the mean squared error{}\n", brief(growth),
+                        growth > telling_growth ? "; the model relies on the order of the rows" : "");
+  }
+  if (scores.mse_on_plant) text += describe_outcome("outcome on the plant", *scores.mse_on_plant);
+  if (scores.mse_expected) text += describe_outcome("as the forward model expects it", *scores.mse_expected);
+  return text;
+}
+
+Json to_json(const Scores& scores) {
+  Json json{{"rows", scores.rows}, {"columns", Json::object()}};
+  for (const ColumnScore& s : scores.columns) {
+    json["columns"][s.column] = s.accuracy
+                                    ? Json{{"accuracy", *s.accuracy}}
+                                    : Json{{"rmse", s.rmse}, {"mae", s.mae}, {"largest", s.largest}, {"r2", s.r2}};
+  }
+  if (scores.mse) json["rmse"] = std::sqrt(*scores.mse);
+  if (scores.mse_alone) json["rmse_rows_alone"] = std::sqrt(*scores.mse_alone);
+  for (const auto& [key, mse] : {std::pair("plant", scores.mse_on_plant), {"forward_model", scores.mse_expected}}) {
+    if (mse) json[key] = {{"rmse", std::sqrt(*mse)}, {"bits", bits_of_mse(*mse)}};
+  }
+  return json;
+}
+
+bool StatusLine::is_visible() { return isatty(STDERR_FILENO) != 0; }
+
+void StatusLine::show(const std::string& text, double done, double seconds) {
+  if (!is_visible()) return;
+  const auto left = std::lround(seconds * (1 - done) / done);
+  fmt::print(stderr, "\r{}, {}:{:02} left\x1b[K", text, left / 60, left % 60);
+  shown_ = true;
+}
+
+void StatusLine::clear() noexcept {
+  if (shown_) std::ignore = std::fputs("\r\x1b[K", stderr);
+  shown_ = false;
+}
+
+}  // namespace weft::cli

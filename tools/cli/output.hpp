@@ -1,0 +1,47 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "weft/models/files/model_file.hpp"
+
+// What several commands share.
+namespace weft::cli {
+
+using Json = nlohmann::ordered_json;
+
+Overrides overrides_of(const Arguments& arguments);
+
+/// To standard output. Throws if it cannot be written.
+void print(std::string_view text);
+void print_json(const Json& json);
+void print_table(const Table& table, bool as_json);
+
+/// Cells in aligned columns: the first `labels` to the left, and the others to the right.
+std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size_t labels = 1);
+/// Four significant digits, or "-" for NaN.
+std::string brief(double number);
+
+std::string describe(const History& history);
+Json to_json(const History& history);
+std::string describe(const Scores& scores);
+Json to_json(const Scores& scores);
+
+/// One line on standard error that overwrites itself, if that is a terminal.
+class StatusLine {
+ public:
+  StatusLine() = default;
+  StatusLine(const StatusLine&) = delete;
+  StatusLine& operator=(const StatusLine&) = delete;
+  ~StatusLine() { clear(); }
+
+  static bool is_visible();
+  /// `done` is the share of the work that took `seconds`.
+  void show(const std::string& text, double done, double seconds);
+  void clear() noexcept;
+
+ private:
+  bool shown_ = false;
+};
+
+}  // namespace weft::cli

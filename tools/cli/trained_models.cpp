@@ -1,0 +1,124 @@
+// The commands that take one trained model.
+
+#include <fmt/format.h>
+
+#include "output.hpp"
+#include "weft/graph/walk.hpp"
+#include "weft/models/data/csv.hpp"
+#include "weft/models/model/predict.hpp"
+#include "weft/models/storage/weft_file.hpp"
+
+namespace weft::cli {
+namespace {
+
+/// A matrix as a list of rows, and an ensemble as a list of members.
+Json nested(const Variable& weight, std::size_t members) {
+  Json list = weight.values;
+  const auto gather = [&](std::size_t size) {
+    Json outer = Json::array();
+    for (std::size_t n = 0; n < list.size(); ++n) outer[n / size].push_back(std::move(list[n]));
+    list = std::move(outer);
+  };
+  if (weight.type.shape.is_matrix) gather(weight.type.shape.columns);
+  if (members > 1) gather(weight.type.shape.rows);
+  return list;
+}
+
+std::vector<std::string> input_columns(const Model& model) {
+  std::vector<std::string> columns;
+  if (model.predictions.empty()) return columns;
+  for (const Value& input : dependencies(model.outputs(), Kind::input)) {
+    if (!is_measurement(input)) std::ranges::copy(model.group_of(input).columns(), std::back_inserter(columns));
+  }
+  return columns;
+}
+
+std::vector<std::string> output_columns(const Model& model) {
+  std::vector<std::string> columns;
+  for (const Prediction& p : model.predictions)
+    std::ranges::copy(model.group(p.group).columns(), std::back_inserter(columns));
+  return columns;
+}
+
+Json contents(const Model& model) {
+  const GraphOptions& options = model.graph.options();
+  Json json{{"precision", to_string(options.precision)},
+            {"seed", options.seed},
+            {"members", options.members},
+            {"sequence", model.sequence.column.empty() ? Json(model.sequence.declared) : Json(model.sequence.column)},
+            {"inputs", input_columns(model)},
+            {"outputs", output_columns(model)},
+            {"groups", Json::object()},
+            {"parameters", Json::object()},
+            {"frozen", Json::array()},
+            {"stages", Json::array()}};
+  for (const Group& group : model.groups) {
+    for (const Feature& f : group.features) {
+      json["groups"][group.name][f.name] = f.labels.empty()
+                                               ? Json{{"origin", f.origin}, {"unit", f.unit}, {"base", f.base}}
+                                               : Json{{"labels", f.labels}};
+    }
+  }
+  for (const std::string& name : model.graph.weights()) {
+    const Variable& weight = model.graph.variable(name);
+    json["parameters"][name] = nested(weight, options.members);
+    if (weight.role == Variable::Role::frozen) json["frozen"].push_back(name);
+  }
+  for (const History& stage : model.history) json["stages"].push_back(to_json(stage));
+  return json;
+}
+
+std::string summary(const Model& model) {
+  const GraphOptions& options = model.graph.options();
+  std::string text = fmt::format("takes:    {}\npredicts: {}\n", fmt::join(input_columns(model), ", "),
+                                 fmt::join(output_columns(model), ", "));
+  if (model.sequence.declared) {
+    text += model.sequence.column.empty()
+                ? "rows are the steps of one record\n"
+                : fmt::format("rows are the steps of records, labelled by {}\n", model.sequence.column);
+  }
+  std::size_t total = 0;
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string& name : model.graph.weights()) {
+    const Variable& weight = model.graph.variable(name);
+    total += weight.type.shape.size();
+    rows.push_back(
+        {name, weight.values.size() == 1 ? fmt::format("= {:.9g}", weight.values[0]) : to_string(weight.type.shape),
+         weight.role == Variable::Role::frozen ? "frozen" : ""});
+  }
+  text += fmt::format("\n{} weights in {}, seed {}", total, to_string(options.precision), options.seed);
+  if (options.members > 1) text += fmt::format(", for each of {} members", options.members);
+  text += "\n" + aligned(rows, 3) + "\n";
+  for (const History& stage : model.history) text += describe(stage) + "\n";
+  return text;
+}
+
+}  // namespace
+
+void predict(const Arguments& arguments) {
+  const Model model = load(arguments.model);
+  print_table(weft::predict(model, read_table(arguments.data), {arguments.warmup}), arguments.json);
+}
+
+void eval(const Arguments& arguments) {
+  const Model model = load(arguments.model);
+  const std::vector<Scores> parts = score(model, read_table(arguments.data), {arguments.warmup, arguments.by});
+  Json json = to_json(parts[0]);
+  std::string text = fmt::format("{} rows:\n{}", parts[0].rows, describe(parts[0]));
+  for (const Scores& part : std::span(parts).subspan(1)) {
+    json["by"][part.label] = to_json(part);
+    text += fmt::format("\n{} = {}, {} rows:\n{}", arguments.by, part.label, part.rows, describe(part));
+  }
+  if (model.inversion && model.inversion->plant) {
+    json["plant_calls"] = model.inversion->plant_calls;
+    text += fmt::format("plant calls in training: {}\n", model.inversion->plant_calls);
+  }
+  arguments.json ? print_json(json) : print(text);
+}
+
+void show(const Arguments& arguments) {
+  const Model model = load(arguments.model);
+  arguments.json ? print_json(contents(model)) : print(summary(model));
+}
+
+}  // namespace weft::cli
