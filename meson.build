@@ -56,4 +56,6 @@ weft = executable(
   dependencies: [weft_dep, dependency('CLI11', version: '>= 2.1', include_type: 'system'), fmt, json],
 )
 
+example = executable('grain_size', 'models/examples/grain_size.cpp', dependencies: weft_dep)
+
 subdir('tests')

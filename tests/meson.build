@@ -4,9 +4,19 @@ test_sources = files(
   'graph/random_graphs.cpp',
   'graph/time.cpp',
   'main.cpp',
+  'models/distal.cpp',
+  'models/hybrid.cpp',
+  'models/layers.cpp',
+  'models/model_files.cpp',
+  'models/predictor.cpp',
+  'models/statistics.cpp',
+  'models/storage.cpp',
+  'models/tables.cpp',
+  'models/training.cpp',
   'ops/edges.cpp',
   'ops/table.cpp',
   'support.cpp',
+  'tools/cli.cpp',
 )
 
 tests = executable(
@@ -20,5 +30,5 @@ tests = executable(
   override_options: ['optimization=1'],
 )
 foreach suite : ['graph', 'ops', 'models', 'tools']
-  test(suite, tests, args: ['--source-file=*tests/@0@/*'.format(suite)], depends: weft, timeout: 600)
+  test(suite, tests, args: ['--source-file=*tests/@0@/*'.format(suite)], depends: [weft, example], timeout: 600)
 endforeach

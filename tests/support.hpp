@@ -51,6 +51,11 @@ class Folder {
 
 std::filesystem::path example(const std::string& name);
 
+/// A tolerance that is relative even for numbers far below 1.
+inline doctest::Approx near(double expected, double relative) {
+  return doctest::Approx(expected).epsilon(relative).scale(0);
+}
+
 }  // namespace weft::test
 
 #define CHECK_CONTAINS(text, part)                                               \

@@ -99,25 +99,29 @@ void Learner::inverts(const std::string& action, const std::string& outcome, con
 }
 
 void Learner::require_sequence(const Value& value) const {
-  if (model_.sequence.declared || value.empty() || !depends_on_time({value})) return;
+  if (model_.sequence.declared || !depends_on_time({value})) return;
   const Values delays = dependencies({value}, Kind::delay);
   throw Error("this reads earlier rows, but the rows are not declared a sequence",
               (delays.empty() ? value : delays[0]).place(),
               "if they are steps in time, add `sequence = true` under [data]");
 }
 
-void Learner::check(const Value& loss, const Stage& stage) const {
-  require_sequence(loss);
-  require_sequence(stage.stop.monitor);
+void Learner::prepare(const Value& loss, const Stage& stage) {
+  for (const Value& value : {loss, stage.stop.monitor.empty() ? loss : stage.stop.monitor}) {
+    require_sequence(value);
+    for (const Value& input : dependencies({value}, Kind::input)) {
+      if (!dataset_.training.inputs.contains(input.name())) add_input(input.name(), model_.group_of(input));
+    }
+  }
+}
+
+void Learner::check(const Value& loss, const Stage& stage) {
+  prepare(loss, stage);
   check_stage(loss, dataset_, stage);
 }
 
 const History& Learner::train(const Value& loss, const Stage& stage, const RunOptions& options) {
-  require_sequence(loss);
-  require_sequence(stage.stop.monitor);
-  for (const Value& input : dependencies({loss, stage.stop.monitor.empty() ? loss : stage.stop.monitor}, Kind::input)) {
-    if (!dataset_.training.inputs.contains(input.name())) add_input(input.name(), model_.group_of(input));
-  }
+  prepare(loss, stage);
   const auto calls = [&] { return model_.inversion && model_.inversion->plant ? model_.inversion->plant->calls() : 0; };
   const std::size_t calls_before = calls();
   model_.history.push_back(trainer_.train(loss, dataset_, stage, options));

@@ -43,7 +43,8 @@ class Learner {
   void inverts(const std::string& action, const std::string& outcome, const std::optional<Plant>& plant,
                const std::optional<Net>& forward = {});
 
-  void check(const Value& loss, const Stage& stage) const;
+  /// Throws what `train` would about these arguments, without the work.
+  void check(const Value& loss, const Stage& stage);
   const History& train(const Value& loss, const Stage& stage = {}, const RunOptions& options = {});
 
   /// A copy of the model as it stands, without the members that diverged.
@@ -59,6 +60,7 @@ class Learner {
 
  private:
   void require_sequence(const Value& value) const;
+  void prepare(const Value& loss, const Stage& stage);
   void add_input(const std::string& name, const Group& group);
   [[nodiscard]] const Table& validation_table() const;
 
