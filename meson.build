@@ -15,9 +15,17 @@ add_project_arguments(
 
 # Meson's own LLVM lookup knows only the versions that existed when it was released.
 llvm_config = find_program('llvm-config-19', 'llvm-config-18', 'llvm-config-17', 'llvm-config-16', 'llvm-config', version: '>= 16')
+# Loading the shared LLVM takes longer than many a training run, so link it in where that works.
+foreach mode : ['--link-static', '--link-shared']
+  libraries = run_command(llvm_config, mode, '--ldflags', '--libs', '--system-libs', 'orcjit', 'native', 'irreader', 'passes', check: false)
+  llvm_link_args = libraries.stdout().split()
+  if libraries.returncode() == 0 and cpp.links('int main() {}', args: llvm_link_args, name: 'LLVM ' + mode)
+    break
+  endif
+endforeach
 llvm = declare_dependency(
   compile_args: ['-isystem', run_command(llvm_config, '--includedir', check: true).stdout().strip()],
-  link_args: run_command(llvm_config, '--ldflags', '--libs', '--link-shared', check: true).stdout().split(),
+  link_args: llvm_link_args + ['-Wl,--gc-sections'],
 )
 boost = dependency('boost', version: '>= 1.74')
 fmt = dependency('fmt', version: '>= 9')

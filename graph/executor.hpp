@@ -11,6 +11,8 @@ enum class Backend : std::uint8_t { compiler, interpreter };
 
 struct ExecutorOptions {
   Backend backend = Backend::compiler;
+  /// At most this many share the work of a large program; 0 for one on each core. The result does not depend on it.
+  std::size_t threads = 0;
   /// float32 lanes in a vector, a power of two; 0 for the host's.
   std::size_t lanes = 0;
   /// For tests of the memory planner: whether buffers share memory, and whether they start out as NaN.

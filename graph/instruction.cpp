@@ -18,6 +18,7 @@ double compute(Instruction instruction, double a, double b, double c) {
     case Instruction::exp: return std::exp(a);
     case Instruction::log: return std::log(a);
     case Instruction::tanh: return std::tanh(a);
+    case Instruction::sigmoid: return 1 / (1 + std::exp(-a));
     case Instruction::sin: return std::sin(a);
     case Instruction::cos: return std::cos(a);
     case Instruction::atan: return std::atan(a);

@@ -17,6 +17,7 @@ enum class Instruction : std::uint8_t {
   exp,
   log,
   tanh,
+  sigmoid,
   sin,
   cos,
   atan,

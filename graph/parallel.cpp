@@ -33,4 +33,13 @@ void parallel_for(std::size_t count, std::size_t threads, const std::function<vo
   }
 }
 
+void run_as_team(std::size_t threads, const std::function<void(std::size_t, std::size_t)>& work) {
+#pragma omp parallel num_threads(static_cast<int>(usable_threads(threads))) default(none) shared(work)
+  work(static_cast<std::size_t>(omp_get_thread_num()), static_cast<std::size_t>(omp_get_num_threads()));
+}
+
+void wait_for_team() {
+#pragma omp barrier
+}
+
 }  // namespace weft

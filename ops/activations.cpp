@@ -7,12 +7,13 @@
 namespace weft {
 namespace {
 
-const Op sigmoid_op = builtin(elementwise({
+// An instruction of its own, because a row-by-row update spends much of its time waiting for it.
+const Op sigmoid_op = builtin({
     .name = "sigmoid",
-    .value = [](auto x) { return 1 / (1 + exp(-x)); },
-    .gradient = [](auto, auto y, auto dy) { return dy * (y * (1 - y)); },
-    .singular = false,
-}));
+    .arity = 1,
+    .instruction = Instruction::sigmoid,
+    .gradient = [](const Values&, const Value& y, const Value& dy) { return Values{dy * (y * (1 - y))}; },
+});
 
 const Op relu_op = builtin(elementwise({
     .name = "relu",

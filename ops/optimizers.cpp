@@ -28,13 +28,13 @@ class Descent {
   std::vector<Update> operator()(const Sgd& sgd) {
     require_fraction("momentum", sgd.momentum);
     for (const auto& [name, gradient] : gradients_) {
-      Value change = -like(rate_, gradient) * gradient;
+      Value direction = gradient;
       if (sgd.momentum != 0) {
         const Value velocity = memory("velocity:" + name, gradient.type());
-        change = like(setting("momentum", sgd.momentum), gradient) * velocity + change;
-        updates_.push_back({velocity, change});
+        direction = gradient + like(setting("momentum", sgd.momentum), gradient) * velocity;
+        updates_.push_back({velocity, direction});
       }
-      move(name, change);
+      move(name, like(-rate_, gradient) * direction);
     }
     return updates_;
   }

@@ -8,7 +8,7 @@
 // Update rules are graph too, so that they compile into the same loop as the gradients.
 namespace weft {
 
-/// v = momentum * v - rate * gradient; w += v.
+/// v = momentum * v + gradient; w -= rate * v.
 struct Sgd {
   double rate = 0.01;
   double momentum = 0;

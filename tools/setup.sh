@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 
-build_packages=(g++ meson ninja-build pkg-config llvm-19-dev libboost-graph-dev libfmt-dev doctest-dev
+build_packages=(g++ meson ninja-build pkg-config llvm-19-dev libzstd-dev zlib1g-dev libboost-graph-dev libfmt-dev doctest-dev
   libtomlplusplus-dev nlohmann-json3-dev libcli11-dev)
 
 is_debian_12() { grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }

@@ -79,7 +79,7 @@ Reg Builder::convert(Reg x, Scalar scalar) {
 Reg Builder::permute(Reg x, const std::vector<Count>& lanes) {
   const RegType type{x.type().scalar, std::ssize(lanes)};
   if (x.type().lanes == 1) return type.lanes == 1 ? x : apply(Opcode::broadcast, type, x);
-  return type.lanes == 1 ? apply(Opcode::extract, type, x, {}, {}, lanes[0]) : shuffle(x, x, lanes);
+  return type.lanes == 1 ? apply(Opcode::extract, type, x, reg(lanes[0])) : shuffle(x, x, lanes);
 }
 
 Reg Builder::shuffle(Reg a, Reg b, std::vector<Count> lanes) {

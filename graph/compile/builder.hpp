@@ -64,6 +64,7 @@ class Builder {
   Reg constant(RegType type, double number);
   Reg integer(RegType type, Count number);
   Reg reg(Index index);
+  Reg argument(Argument which) { return apply(Opcode::argument, {}, {}, {}, {}, static_cast<Count>(which)); }
   Reg apply(Opcode opcode, RegType type, Reg a = {}, Reg b = {}, Reg c = {}, Count immediate = 0);
   Reg compare(Opcode opcode, Reg a, Reg b);
   Reg convert(Reg x, Scalar scalar);

@@ -21,11 +21,10 @@ class Contraction {
 
   void emit(std::span<const TaskId> maps) {
     const Extents extent = sums_across_ ? task_.extent : padded(task_.extent, result_lanes_);
-    emitter_.for_each_tile(emitter_.origin(), extent, choose_tile(), task_.lane,
-                           [&](const Cursor& corner, const Extents& size) {
-                             emit_tile(corner, size);
-                             emit_maps(emitter_, maps, corner, size);
-                           });
+    emitter_.share_tiles(extent, choose_tile(), task_.lane, [&](const Cursor& corner, const Extents& size) {
+      emit_tile(corner, size);
+      emit_maps(emitter_, maps, corner, size);
+    });
   }
 
  private:

@@ -37,8 +37,8 @@ void Emitter::store(const View& view, const Cursor& at, Reg value) const {
   builder.store(view.tensor, address(view, at), builder.convert(value, view.scalar));
 }
 
-void Emitter::for_each_tile(const Cursor& first, const Extents& extent, const Extents& tile, Dim inner,
-                            const TileBody& body) const {
+void Emitter::walk_tiles(const Cursor& first, const Extents& extent, const Extents& tile, Dim inner, Dim shared,
+                         const TileBody& body) const {
   const std::vector<Dim> order = loop_order(inner);
   const std::function<void(std::size_t, Cursor, Extents)> nest = [&](std::size_t level, Cursor at, Extents size) {
     if (level == order.size()) return body(at, size);
@@ -49,12 +49,37 @@ void Emitter::for_each_tile(const Cursor& first, const Extents& extent, const Ex
       nest(level + 1, at, size);
     };
     const Count whole = extent[dim] / tile[dim];
+    Index begin = 0;
     // The last window of a record may be short.
-    const Index count = dim == Dim::time && whole > 1 ? frame.steps : whole;
-    builder.loop(count, [&](Index n) { enter(n * tile[dim], tile[dim]); });
-    if (const Count rest = extent[dim] % tile[dim]; rest != 0) enter(whole * tile[dim], rest);
+    Index end = dim == Dim::time && whole > 1 ? frame.steps : whole;
+    if (dim == shared) {
+      const Index thread = builder.argument(Argument::thread);
+      begin = builder.reg(thread * whole) / builder.argument(Argument::threads);
+      end = builder.reg((thread + 1) * whole) / builder.argument(Argument::threads);
+    }
+    builder.loop(end - begin, [&](Index n) { enter((begin + n) * tile[dim], tile[dim]); });
+    if (const Count rest = extent[dim] % tile[dim]; rest != 0) {
+      const auto enter_rest = [&] { enter(whole * tile[dim], rest); };
+      dim == shared ? alone(enter_rest) : enter_rest();
+    }
   };
   nest(0, first, Extents(1));
+}
+
+void Emitter::for_each_tile(const Cursor& first, const Extents& extent, const Extents& tile, Dim inner,
+                            const TileBody& body) const {
+  walk_tiles(first, extent, tile, inner, Dim::none, body);
+}
+
+// Each result is computed whole by one thread, so its bits do not depend on how many there are.
+void Emitter::share_tiles(const Extents& extent, const Extents& tile, Dim inner, const TileBody& body) const {
+  const Dim longest = std::ranges::max(all_dims, {}, [&](Dim dim) { return extent[dim] / tile[dim]; });
+  walk_tiles(origin(), extent, tile, inner, in_team ? longest : Dim::none, body);
+}
+
+void Emitter::alone(const std::function<void()>& body) const {
+  if (!in_team) return body();
+  builder.when(builder.argument(Argument::thread) < builder.reg(1), body);
 }
 
 std::vector<Extents> vectors_of(const Extents& size, Lanes lanes) {

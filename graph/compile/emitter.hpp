@@ -44,11 +44,20 @@ struct Emitter {
   using TileBody = std::function<void(const Cursor& corner, const Extents& size)>;
   void for_each_tile(const Cursor& first, const Extents& extent, const Extents& tile, Dim inner,
                      const TileBody& body) const;
+  /// The same for all the tiles of a kernel. In a team, each thread takes a run of them.
+  void share_tiles(const Extents& extent, const Extents& tile, Dim inner, const TileBody& body) const;
+  /// Work for one thread of a team.
+  void alone(const std::function<void()>& body) const;
 
   Builder& builder;
   const TaskGraph& graph;
   const Geometry& geometry;
   Frame frame;
+  bool in_team = false;
+
+ private:
+  void walk_tiles(const Cursor& first, const Extents& extent, const Extents& tile, Dim inner, Dim shared,
+                  const TileBody& body) const;
 };
 
 /// The corners of the vectors that cover a tile, as offsets from its own.

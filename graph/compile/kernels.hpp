@@ -5,7 +5,8 @@
 // The code for each kind of task.
 namespace weft::compile {
 
-/// Elementwise tasks over the part of their loop nest that begins at `first`.
+/// Elementwise tasks over their whole loop nest, or over the part of it that begins at `first`.
+void emit_maps(const Emitter& emitter, std::span<const TaskId> maps);
 void emit_maps(const Emitter& emitter, std::span<const TaskId> maps, const Cursor& first, const Extents& extent);
 
 /// A contraction in register tiles. `maps` follow on each tile while it is still at hand.

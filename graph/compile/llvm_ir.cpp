@@ -29,7 +29,6 @@ std::string library_function(Instruction instruction, Scalar scalar) {
   switch (instruction) {
     case Instruction::sin: return "sin" + suffix;
     case Instruction::cos: return "cos" + suffix;
-    case Instruction::atan: return "atan" + suffix;
     case Instruction::pow: return "pow" + suffix;
     default: throw std::logic_error("this instruction is not a library function");
   }
@@ -52,8 +51,8 @@ class FunctionPrinter {
       ++id_;
     }
     return fmt::format(
-        "define i32 @{}(ptr align 64 %arena, ptr %inputs, ptr %outputs, ptr %rows, ptr %starts, i64 %records, "
-        "ptr %host, ptr %context) #0 {{\n{}{}  ret i32 0\n}}\n",
+        "define i32 @{}(ptr align 64 %arena, ptr %inputs, ptr %outputs, ptr %rows, ptr %starts, i64 %argument0, "
+        "i64 %argument1, i64 %argument2, ptr %host, ptr %context) #0 {{\n{}{}  ret i32 0\n}}\n",
         function_.name, entry_, body_);
   }
 
@@ -69,7 +68,7 @@ class FunctionPrinter {
 
   [[nodiscard]] std::string value(RegId id) const {
     const Statement& s = source(id);
-    if (s.opcode == Opcode::record_count) return "%records";
+    if (s.opcode == Opcode::argument) return fmt::format("%argument{}", s.immediate);
     if (s.opcode != Opcode::constant) return fmt::format("%r{}", id);
     // LLVM writes both float types as the bits of a double.
     std::string number = is_float(s.type.scalar) ? fmt::format("0x{:016X}", static_cast<std::uint64_t>(s.immediate))
@@ -143,7 +142,7 @@ class FunctionPrinter {
     switch (s.opcode) {
       case Opcode::nothing:
       case Opcode::constant:
-      case Opcode::record_count: return;
+      case Opcode::argument: return;
       case Opcode::add: return binary(s, "fadd contract", "add");
       case Opcode::subtract: return binary(s, "fsub contract", "sub");
       case Opcode::multiply: return binary(s, "fmul contract", "mul");
@@ -159,6 +158,9 @@ class FunctionPrinter {
       case Opcode::sqrt: return call(s, intrinsic("sqrt", s.type));
       case Opcode::multiply_add: return call(s, intrinsic("fmuladd", s.type));
       case Opcode::library: return call(s, library_function(Instruction(s.immediate), s.type.scalar));
+      case Opcode::any:
+        line("%q{} = bitcast {} to i{}", id_, typed(a), source(a).type.lanes);
+        return line("%r{0} = icmp ne i{1} %q{0}, 0", id_, source(a).type.lanes);
       case Opcode::select: return line("%r{} = select {}, {}, {}", id_, typed(a), typed(b), typed(c));
       case Opcode::convert:
         return line("%r{} = {} {} to {}", id_, conversion(source(a).type.scalar, s.type.scalar), typed(a),
@@ -168,7 +170,8 @@ class FunctionPrinter {
         line("%q{} = insertelement {} poison, {}, i32 0", id_, name_of(s.type), typed(a));
         return line("%r{0} = shufflevector {1} %q{0}, {1} poison, <{2} x i32> zeroinitializer", id_, name_of(s.type),
                     s.type.lanes);
-      case Opcode::extract: return line("%r{} = extractelement {}, i32 {}", id_, typed(a), s.immediate);
+      case Opcode::extract: return line("%r{} = extractelement {}, {}", id_, typed(a), typed(b));
+      case Opcode::insert: return line("%r{} = insertelement {}, {}, {}", id_, typed(a), typed(b), typed(c));
       case Opcode::shuffle:
         return line("%r{} = shufflevector {}, {}, <{} x i32> <i32 {}>", id_, typed(a), typed(b), s.type.lanes,
                     fmt::join(s.lanes, ", i32 "));

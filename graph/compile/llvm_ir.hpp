@@ -10,7 +10,7 @@ namespace weft::compile {
 using HostCall = std::int32_t (*)(void* context, std::int64_t request);
 using NativeFunction = std::int32_t (*)(std::byte* arena, const double* const* inputs, double* const* outputs,
                                         const std::uint32_t* rows, const std::uint32_t* starts, std::int64_t records,
-                                        HostCall host, void* context);
+                                        std::int64_t thread, std::int64_t threads, HostCall host, void* context);
 
 /// LLVM IR text for a module whose arena is planned. No text of the user's appears in it.
 std::string print_llvm(const Module& module);

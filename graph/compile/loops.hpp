@@ -28,10 +28,13 @@ struct RegType {
   bool operator==(const RegType&) const = default;
 };
 
+/// What a function is told when it is called: how many records to cover, and which of how many threads it is.
+enum class Argument : std::uint8_t { records, thread, threads };
+
 enum class Opcode : std::uint8_t {
   nothing,
-  constant,      // `immediate` in every lane: an integer, or the bits of a double
-  record_count,  // how many records this call covers
+  constant,  // `immediate` in every lane: an integer, or the bits of a double
+  argument,  // the Argument in `immediate`
 
   add,
   subtract,
@@ -45,6 +48,7 @@ enum class Opcode : std::uint8_t {
   less_equal,
   equal,
   not_equal,
+  any,  // whether any lane is true
   select,
   shift_left,
   shift_right,  // arithmetic
@@ -53,7 +57,8 @@ enum class Opcode : std::uint8_t {
   library,  // the C library's scalar function for the Instruction in `immediate`
 
   broadcast,
-  extract,  // lane `immediate`
+  extract,  // from a vector, at a lane
+  insert,   // into a vector, a scalar, at a lane
   shuffle,  // picks `lanes` from two operands laid end to end
 
   load,   // buffer[operand 0 + immediate]

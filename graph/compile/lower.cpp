@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "weft/graph/compile/kernels.hpp"
+#include "weft/graph/compile/math.hpp"
 #include "weft/graph/compile/specialise.hpp"
 
 namespace weft::compile {
@@ -19,6 +20,7 @@ class Lowering {
       add_buffer({tensor.scalar, persists ? Memory::persistent : Memory::temporary, tensor.size * steps});
     }
     result_.plant_calls.resize(graph_.plants.size());
+    result_.for_team = !plan.streaming && graph_.plants.empty() && is_worth_sharing(graph_, schedule_, geometry);
   }
 
   Lowered run() && {
@@ -29,6 +31,7 @@ class Lowering {
       e.builder.store(elapsed, 0, e.builder.reg(0));
     });
     function("run", [&](Emitter& e) {
+      e.in_team = result_.for_team;
       if (!plan_.streaming) return emit_batches(e);
       e.frame.elapsed = e.builder.load(elapsed, 0);
       e.frame.data_row = [](Index) { return Index(0); };
@@ -64,7 +67,7 @@ class Lowering {
   void emit_batches(Emitter& e) {
     Builder& b = e.builder;
     const auto batch = static_cast<Count>(plan_.batch);
-    const Index records = b.apply(Opcode::record_count, {});
+    const Index records = b.argument(Argument::records);
     const BufferId rows = add_buffer({Scalar::i32, Memory::order_rows});
     const BufferId starts = add_buffer({Scalar::i32, Memory::order_starts});
     const auto entry = [&](BufferId list, Index at) { return Index(b.convert(b.load(list, at), Scalar::i64)); };
@@ -120,7 +123,8 @@ class Lowering {
     for (BufferId id = 0; id < graph_.tensors.size(); ++id) {
       const Index last_steps = e.frame.steps * graph_.tensors[id].size;
       for_each_vector(e, id, graph_.tensors[id].lead, [&](Index at, Count width) {
-        e.builder.store(id, at, e.builder.load(id, last_steps + at, width));
+        const Reg state = e.builder.load(id, last_steps + at, width);
+        e.builder.store(id, at, plan_.streaming ? flush_denormal(state) : state);
       });
     }
   }
@@ -134,8 +138,16 @@ class Lowering {
     const Count size = graph_.tensors[tensor].size;
     const Count width = std::min(geometry_.lanes, size & -size);
     const Count count = steps * size / width;
-    if (count > 4) return e.builder.loop(count, [&](Index n) { body(n * width, width); });
-    for (Count n = 0; n < count; ++n) body(n * width, width);
+    if (count == 0) return;
+    e.alone([&] {
+      if (count > 4) return e.builder.loop(count, [&](Index n) { body(n * width, width); });
+      for (Count n = 0; n < count; ++n) body(n * width, width);
+    });
+    wait_for_team(e);
+  }
+
+  static void wait_for_team(Emitter& e) {
+    if (e.in_team) e.builder.call_host(0);
   }
 
   void clear(Emitter& e, BufferId tensor, Index first_step, Count steps) const {
@@ -158,6 +170,7 @@ class Lowering {
       e.frame.step = region.time == Region::Time::backward ? e.frame.steps - 1 - n : n;
       for (const Kernel& kernel : region.kernels) {
         emit_kernel(e, kernel);
+        wait_for_team(e);
         e.builder.forget_loads();
       }
     });
@@ -168,15 +181,16 @@ class Lowering {
     Builder& b = e.builder;
     const Task& task = graph_.tasks[kernel[0]];
     switch (task.kind) {
-      case Task::Kind::map: return emit_maps(e, kernel, e.origin(), task.extent);
+      case Task::Kind::map: return emit_maps(e, kernel);
       case Task::Kind::contract: return emit_contraction(e, task, std::span(kernel).subspan(1));
       case Task::Kind::transpose: return emit_transpose(e, task);
       case Task::Kind::embed: return emit_embedding(e, task);
       case Task::Kind::gather: return emit_transfer(e, task, add_buffer({Scalar::f64, Memory::input, 0, task.port}));
       case Task::Kind::scatter: return emit_transfer(e, task, add_buffer({Scalar::f64, Memory::output, 0, task.port}));
-      case Task::Kind::step: return e.store(task.out, e.origin(), b.reg(e.frame.elapsed + e.frame.step));
+      case Task::Kind::step:
+        return e.alone([&] { e.store(task.out, e.origin(), b.reg(e.frame.elapsed + e.frame.step)); });
       case Task::Kind::live:
-        return e.for_each_tile(e.origin(), task.extent, Extents(1), Dim::none, [&](const Cursor& at, const Extents&) {
+        return e.share_tiles(task.extent, Extents(1), Dim::none, [&](const Cursor& at, const Extents&) {
           e.store(task.out, at, e.frame.exists(at[Dim::row]));
         });
       case Task::Kind::plant: return emit_plant(e, task);

@@ -17,6 +17,8 @@ struct PlantCall {
 struct Lowered {
   Module module;
   std::vector<Resident> residents;
+  /// Whether several threads can run it together. It then calls the host only to have them wait for each other.
+  bool for_team = false;
   std::vector<PlantCall> plant_calls;  // by the request that `call_host` passes
 };
 

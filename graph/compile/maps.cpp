@@ -1,35 +1,59 @@
+#include <algorithm>
+
 #include "weft/graph/compile/kernels.hpp"
 #include "weft/graph/compile/math.hpp"
 
 namespace weft::compile {
+namespace {
 
-void emit_maps(const Emitter& emitter, std::span<const TaskId> maps, const Cursor& first, const Extents& extent) {
-  if (maps.empty()) return;
-  const std::vector<Task>& tasks = emitter.graph.tasks;
-  const Lanes lanes = emitter.lanes_along(tasks[maps[0]].lane, tasks[maps[0]].extent);
-  const Extents whole = padded(extent, lanes);
-  Count cost = 0;
-  for (const TaskId id : maps) cost += instruction_cost(tasks[id].instruction);
-
-  Extents tile = whole;
-  if (volume(whole) / lanes.width * cost > Emitter::unroll_budget) {
+struct Maps {
+  Maps(const Emitter& into, std::span<const TaskId> tasks, const Extents& part)
+      : emitter(into),
+        maps(tasks),
+        lanes(emitter.lanes_along(task(maps[0]).lane, task(maps[0]).extent)),
+        extent(padded(part, lanes)),
+        tile(extent) {
+    Count cost = 0;
+    for (const TaskId id : maps) cost += instruction_cost(task(id).instruction);
+    if (volume(extent) / lanes.width * cost <= Emitter::unroll_budget) return;
     // A few vectors at a time, in a number that leaves no remainder to compile.
     Count vectors = std::clamp<Count>(Emitter::unroll_budget / 4 / cost, 1, 4);
-    while (whole[lanes.dim] % (vectors * lanes.width) != 0) --vectors;
+    while (extent[lanes.dim] % (vectors * lanes.width) != 0) --vectors;
     tile = Extents(1);
     tile[lanes.dim] = vectors * lanes.width;
   }
 
-  emitter.for_each_tile(first, whole, tile, lanes.dim, [&](const Cursor& corner, const Extents& size) {
+  void operator()(const Cursor& corner, const Extents& size) const {
     for (const Extents& offset : vectors_of(size, lanes)) {
       const Cursor at = corner + offset;
       for (const TaskId id : maps) {
         std::vector<Reg> operands;
-        for (const View& view : tasks[id].in) operands.push_back(emitter.load(view, at, lanes));
-        emitter.store(tasks[id].out, at, emit_instruction(tasks[id].instruction, operands));
+        for (const View& view : task(id).in) operands.push_back(emitter.load(view, at, lanes));
+        emitter.store(task(id).out, at, emit_instruction(task(id).instruction, operands));
       }
     }
-  });
+  }
+
+  [[nodiscard]] const Task& task(TaskId id) const { return emitter.graph.tasks[id]; }
+
+  const Emitter& emitter;
+  std::span<const TaskId> maps;
+  Lanes lanes;
+  Extents extent;
+  Extents tile;
+};
+
+}  // namespace
+
+void emit_maps(const Emitter& emitter, std::span<const TaskId> maps) {
+  const Maps body(emitter, maps, emitter.graph.tasks[maps[0]].extent);
+  emitter.share_tiles(body.extent, body.tile, body.lanes.dim, body);
+}
+
+void emit_maps(const Emitter& emitter, std::span<const TaskId> maps, const Cursor& first, const Extents& extent) {
+  if (maps.empty()) return;
+  const Maps body(emitter, maps, extent);
+  emitter.for_each_tile(first, body.extent, body.tile, body.lanes.dim, body);
 }
 
 }  // namespace weft::compile

@@ -10,24 +10,41 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// What the functions below need to know of a floating-point format.
+/// What the functions below need to know of a floating-point format. Each count of terms takes its series below half an
+/// ulp over its reduced range.
 struct Format {
   Scalar bits;
   Count mantissa;
   Count bias;
   double ln2_high;  // few enough digits that its product with any exponent is exact
-  int exp_terms;    // Taylor terms that take e^r below half an ulp for |r| <= ln(2) / 2
+  int exp_terms;
+  int pade_degree;
   int log_terms;
+  int sin_terms;
+  int atan_terms;
+  std::array<double, 4> pi_parts;  // likewise exact, times any multiple of a half up to `largest_angle` / pi
+  double largest_angle;
 };
 
+// NOLINTBEGIN(modernize-use-std-numbers): these are leading digits only
 Format format_of(Reg x) {
-  if (x.type().scalar == Scalar::f32) return {Scalar::i32, 23, 127, 0x1.63p-1, 8, 5};
-  return {Scalar::i64, 52, 1023, 0x1.62e42feep-1, 14, 11};
+  if (x.type().scalar == Scalar::f32) {
+    return {Scalar::i32, 23, 127, 0x1.63p-1, 8, 3, 5, 7, 10, {0x3.24p0, 0x.3F6p-8, 0x.A88p-20, 0x.85A308Dp-32}, 0x1p12};
+  }
+  return {Scalar::i64, 52,
+          1023,        0x1.62e42feep-1,
+          14,          6,
+          11,          11,
+          21,          {0x3.243F6A8p0, 0x.885A308Dp-28, 0x.313198A2p-60, 0x.E03707344A409p-92},
+          0x1p21};
 }
+// NOLINTEND(modernize-use-std-numbers)
 
 double ln2_low(const Format& format) { return static_cast<double>(std::numbers::ln2_v<long double> - format.ln2_high); }
 
 Reg fma(Reg a, Reg b, Reg c) { return a.builder->apply(Opcode::multiply_add, a.type(), a, b, c); }
+Reg abs(Reg x) { return x.builder->apply(Opcode::abs, x.type(), x); }
+Reg smallest_normal(Reg x) { return x.like(std::ldexp(1, static_cast<int>(1 - format_of(x).bias))); }
 Reg equal(Reg a, Reg b) { return a.builder->compare(Opcode::equal, a, b); }
 Reg reinterpret(Reg x, Scalar as) { return x.builder->apply(Opcode::reinterpret, {as, x.type().lanes}, x); }
 
@@ -50,14 +67,19 @@ Reg polynomial(Reg x, const std::vector<double>& coefficients) {
   return terms[0];
 }
 
-/// factor / n!, for n from `first` up to `end`.
-std::vector<double> exp_series(int first, int end, double factor) {
+/// `term(n)` for n from `first` up to `end`.
+template <class Term>
+std::vector<double> series(int first, int end, Term term) {
   std::vector<double> coefficients;
-  for (int n = 0; n < end; factor /= ++n) {
-    if (n >= first) coefficients.push_back(factor);
-  }
+  for (int n = first; n < end; ++n) coefficients.push_back(term(n));
   return coefficients;
 }
+
+double factorial(int n) { return n <= 1 ? 1 : n * factorial(n - 1); }
+double alternating(int n) { return n % 2 == 0 ? 1 : -1; }
+
+/// Adding this rounds to an integer, and leaves that integer in the low bits.
+double rounding_magic(const Format& format) { return std::ldexp(1.5, static_cast<int>(format.mantissa)); }
 
 /// x = n ln(2) + remainder, with |remainder| <= ln(2) / 2.
 struct Octaves {
@@ -65,14 +87,13 @@ struct Octaves {
   Reg scale;  // 2^(n + offset); zero and infinity just past the ends of the range
 };
 
-Octaves split_octaves(Reg x, Count offset) {
+/// With a `sign` of -1, n is that of -x, while the remainder keeps the sign of x.
+Octaves split_octaves(Reg x, Count offset, double sign = 1) {
   const Format format = format_of(x);
-  // Adding 1.5 * 2^mantissa rounds to an integer and leaves that integer in the low bits, here with the bias added.
-  const Reg magic =
-      x.like(std::ldexp(1.5, static_cast<int>(format.mantissa)) + static_cast<double>(format.bias + offset));
-  const Reg shifted = fma(x, x.like(std::numbers::log2e), magic);
+  const Reg magic = x.like(rounding_magic(format) + static_cast<double>(format.bias + offset));
+  const Reg shifted = fma(x, x.like(sign * std::numbers::log2e), magic);
   const Reg n = shifted - magic;
-  return {.remainder = fma(n, x.like(-ln2_low(format)), fma(n, x.like(-format.ln2_high), x)),
+  return {.remainder = fma(n, x.like(-sign * ln2_low(format)), fma(n, x.like(-sign * format.ln2_high), x)),
           .scale = reinterpret(shift(Opcode::shift_left, reinterpret(shifted, format.bits), format.mantissa),
                                x.type().scalar)};
 }
@@ -84,7 +105,21 @@ Reg exp(Reg x) {
   const Format format = format_of(x);
   const auto bias = static_cast<double>(format.bias);
   const auto [r, scale] = split_octaves(clamp(x, (1 - bias) * std::numbers::ln2, (bias + 2) * std::numbers::ln2), -1);
-  return polynomial(r, exp_series(0, format.exp_terms, 2)) * scale;
+  return polynomial(r, series(0, format.exp_terms, [](int n) { return 2 / factorial(n); })) * scale;
+}
+
+/// e^-x = 2^n P(-r) / P(r), by Pade's approximant. Its division merges with that of 1 / (1 + e^-x).
+Reg sigmoid(Reg x) {
+  const Format format = format_of(x);
+  const auto bias = static_cast<double>(format.bias);
+  const auto [r, scale] = split_octaves(clamp(x, -(bias + 1) * std::numbers::ln2, bias * std::numbers::ln2), 0, -1);
+  const int m = format.pade_degree;
+  const auto pade = [m](int n) {
+    return factorial(2 * m - n) * factorial(m) / (factorial(2 * m) * factorial(n) * factorial(m - n));
+  };
+  const Reg rising = polynomial(r, series(0, m + 1, pade));
+  const Reg falling = polynomial(r, series(0, m + 1, [&](int n) { return alternating(n) * pade(n); }));
+  return rising / fma(scale, falling, rising);
 }
 
 /// m / (m + 2) with m = e^2x - 1. Forming m without e^2x itself keeps every digit near zero.
@@ -92,7 +127,7 @@ Reg tanh(Reg x) {
   const Format format = format_of(x);
   const auto saturated = static_cast<double>(format.mantissa);
   const auto [r, scale] = split_octaves(clamp(x + x, -saturated, saturated), 0);
-  const Reg small = fma(r * r, polynomial(r, exp_series(2, format.exp_terms, 1)), r);
+  const Reg small = fma(r * r, polynomial(r, series(2, format.exp_terms, [](int n) { return 1 / factorial(n); })), r);
   const Reg m = fma(scale, small, scale - x.like(1));
   return m / (m + x.like(2));
 }
@@ -108,29 +143,70 @@ Reg log(Reg x) {
   const Reg n = x.builder->convert(x.builder->convert(octaves, Scalar::i32), scalar);
   const Reg s = (m - x.like(1)) / (m + x.like(1));
 
-  std::vector<double> series;
-  for (int term = 1; term < format.log_terms; ++term) series.push_back(2.0 / (2 * term + 1));
-  const Reg tail = fma(s * (s * s), polynomial(s * s, series), n * x.like(ln2_low(format)));
+  const Reg odd_terms = polynomial(s * s, series(1, format.log_terms, [](int k) { return 2.0 / (2 * k + 1); }));
+  const Reg tail = fma(s * (s * s), odd_terms, n * x.like(ln2_low(format)));
   const Reg result = fma(n, x.like(format.ln2_high), fma(s, x.like(2), tail));
 
-  const Reg not_positive = select(equal(x, x.like(0)), x.like(-infinity), x.like(std::nan("")));
-  return select(x.like(0) < x, select(x < x.like(infinity), result, x), not_positive);
+  // Denormal numbers count as zero, whatever the processor's mode.
+  const Reg smallest = smallest_normal(x);
+  const Reg not_positive = select(abs(x) < smallest, x.like(-infinity), x.like(std::nan("")));
+  return select(x.builder->compare(Opcode::less_equal, smallest, x), select(x < x.like(infinity), result, x),
+                not_positive);
+}
+
+/// atan(x) = k pi / 4 + atan(t), with k of 0, 1 or 2 chosen so that |t| <= tan(pi / 8).
+Reg atan(Reg x) {
+  const Reg a = abs(x);
+  const Reg one = x.like(1);
+  const Reg is_large = x.like(std::numbers::sqrt2 + 1) < a;
+  const Reg is_middling = x.like(std::numbers::sqrt2 - 1) < a;
+  const auto by_range = [&](Reg small, Reg middling, Reg large) {
+    return select(is_large, large, select(is_middling, middling, small));
+  };
+  const Reg t = by_range(a, a - one, x.like(-1)) / by_range(one, a + one, a);
+  const Reg tail =
+      polynomial(t * t, series(1, format_of(x).atan_terms, [](int k) { return alternating(k) / (2 * k + 1); }));
+  const Reg size =
+      by_range(x.like(0), x.like(std::numbers::pi / 4), x.like(std::numbers::pi / 2)) + fma(t * (t * t), tail, t);
+  return select(x < x.like(0), x.like(0) - size, size);
 }
 
 Reg lane_by_lane(Instruction instruction, std::span<const Reg> operands) {
   Builder& builder = *operands[0].builder;
   const RegType type = operands[0].type();
-  std::vector<BufferId> buffers;
-  for (const Reg operand : operands) {
-    buffers.push_back(builder.add_buffer({.scalar = type.scalar, .size = type.lanes}));
-    builder.store(buffers.back(), 0, operand);
-  }
-  builder.loop(type.lanes, [&](Index lane) {
-    const Reg a = builder.load(buffers[0], lane);
-    const Reg b = buffers.size() > 1 ? builder.load(buffers[1], lane) : Reg();
-    builder.store(buffers[0], lane, builder.apply(Opcode::library, a.type(), a, b, {}, Count(instruction)));
+  const auto call = [&](const std::function<Reg(Reg)>& pick) {
+    const Reg b = operands.size() > 1 ? pick(operands[1]) : Reg();
+    return builder.apply(Opcode::library, {type.scalar}, pick(operands[0]), b, {}, Count(instruction));
+  };
+  if (type.lanes == 1) return call(std::identity());
+  const Reg result = builder.local(operands[0]);
+  builder.loop(type.lanes, [&](Index index) {
+    const Reg lane = builder.reg(index);
+    const Reg value = call([&](Reg x) { return builder.apply(Opcode::extract, {type.scalar}, x, lane); });
+    builder.set(result, builder.apply(Opcode::insert, type, builder.get(result), value, lane));
   });
-  return builder.load(buffers[0], 0, type.lanes);
+  return builder.get(result);
+}
+
+/// sin(x) = (-1)^n sin(x - n pi), and cos(x) = (-1)^n sin(x - (n - 1/2) pi). Huge angles are left to the C library.
+Reg sine(Instruction instruction, Reg x) {
+  Builder& builder = *x.builder;
+  const Format format = format_of(x);
+  const Reg magic = x.like(rounding_magic(format));
+  const Reg phase = x.like(instruction == Instruction::cos ? 0.5 : 0);
+  const Reg shifted = fma(x, x.like(std::numbers::inv_pi), phase) + magic;
+  Reg r = x;
+  for (const double part : format.pi_parts) r = fma(shifted - magic - phase, x.like(-part), r);
+  const Reg tail =
+      polynomial(r * r, series(1, format.sin_terms, [](int k) { return alternating(k) / factorial(2 * k + 1); }));
+  const Reg sign = shift(Opcode::shift_left, reinterpret(shifted, format.bits), 8 * bytes_of(format.bits) - 1);
+  const Reg near = reinterpret(reinterpret(fma(r * (r * r), tail, r), format.bits) + sign, x.type().scalar);
+
+  const Reg is_huge = x.like(format.largest_angle) < abs(x);
+  const Reg result = builder.local(near);
+  builder.when(builder.apply(Opcode::any, {Scalar::boolean}, is_huge),
+               [&] { builder.set(result, select(is_huge, lane_by_lane(instruction, std::array{x}), near)); });
+  return builder.get(result);
 }
 
 Reg as_number(Reg condition, Reg like) { return select(condition, like.like(1), like.like(0)); }
@@ -147,6 +223,8 @@ Reg as_condition(Reg x) {
 
 }  // namespace
 
+Reg flush_denormal(Reg x) { return select(abs(x) < smallest_normal(x), x.like(0), x); }
+
 Reg emit_instruction(Instruction instruction, std::span<const Reg> operands) {
   const Reg a = operands.front();
   const Reg b = operands.back();
@@ -158,14 +236,15 @@ Reg emit_instruction(Instruction instruction, std::span<const Reg> operands) {
     case Instruction::multiply: return a * b;
     case Instruction::divide: return a / b;
     case Instruction::negate: return builder.apply(Opcode::negate, a.type(), a);
-    case Instruction::abs: return builder.apply(Opcode::abs, a.type(), a);
+    case Instruction::abs: return abs(a);
     case Instruction::sqrt: return builder.apply(Opcode::sqrt, a.type(), a);
     case Instruction::exp: return exp(a);
     case Instruction::log: return log(a);
     case Instruction::tanh: return tanh(a);
+    case Instruction::sigmoid: return sigmoid(a);
     case Instruction::sin:
-    case Instruction::cos:
-    case Instruction::atan:
+    case Instruction::cos: return sine(instruction, a);
+    case Instruction::atan: return atan(a);
     case Instruction::pow: return lane_by_lane(instruction, operands);
     case Instruction::less: return as_number(a < b, a);
     case Instruction::less_equal: return as_number(builder.compare(Opcode::less_equal, a, b), a);
@@ -179,6 +258,7 @@ Count instruction_cost(Instruction instruction) {
   switch (instruction) {
     case Instruction::exp:
     case Instruction::log:
+    case Instruction::sigmoid:
     case Instruction::tanh: return 20;
     case Instruction::sin:
     case Instruction::cos:

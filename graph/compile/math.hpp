@@ -13,4 +13,6 @@ Reg emit_instruction(Instruction instruction, std::span<const Reg> operands);
 /// Roughly how many statements that takes.
 Count instruction_cost(Instruction instruction);
 
+Reg flush_denormal(Reg x);
+
 }  // namespace weft::compile

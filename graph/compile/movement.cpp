@@ -77,7 +77,7 @@ void emit_transpose(const Emitter& emitter, const Task& task) {
   Extents tile = one_vector(from);
   tile[to.dim] = to.width;
 
-  emitter.for_each_tile(emitter.origin(), task.extent, tile, to.dim, [&](const Cursor& corner, const Extents& size) {
+  emitter.share_tiles(task.extent, tile, to.dim, [&](const Cursor& corner, const Extents& size) {
     // The tile is made square; shuffles that feed no store are dropped later.
     std::vector<Reg> square;
     for (Count n = 0; n < side; ++n) {
@@ -100,8 +100,8 @@ void emit_embedding(const Emitter& emitter, const Task& task) {
   Extents others = padded(task.extent, lanes);
   others[Dim::i] = 1;
   const auto embed = task.lane == Dim::i ? embed_within_vectors : embed_whole_vectors;
-  emitter.for_each_tile(emitter.origin(), others, one_vector(lanes), task.lane,
-                        [&](const Cursor& at, const Extents&) { embed(emitter, task, at, lanes); });
+  emitter.share_tiles(others, one_vector(lanes), task.lane,
+                      [&](const Cursor& at, const Extents&) { embed(emitter, task, at, lanes); });
 }
 
 void emit_transfer(const Emitter& emitter, const Task& task, BufferId data) {
@@ -112,7 +112,11 @@ void emit_transfer(const Emitter& emitter, const Task& task, BufferId data) {
   Extents tile = one_vector(lanes);
   tile[lanes.dim] *= lanes.dim == Dim::none ? 1 : 4;
 
-  builder.loop(task.extent[Dim::row], [&](Index row) {
+  Extents rows(1);
+  rows[Dim::row] = task.extent[Dim::row];
+
+  emitter.share_tiles(rows, Extents(1), Dim::row, [&](const Cursor& start, const Extents&) {
+    const Index row = start[Dim::row];
     const Index row_begins = emitter.frame.data_row(row) * volume(one_row);
     // The caller's memory has no padding, so the last vector of a row is cut to size.
     const auto move_tile = [&](const Cursor& corner, const Extents& size) {
@@ -130,9 +134,7 @@ void emit_transfer(const Emitter& emitter, const Task& task, BufferId data) {
         }
       }
     };
-    const auto move_row = [&] {
-      emitter.for_each_tile(moved(emitter.origin(), Dim::row, row), one_row, tile, lanes.dim, move_tile);
-    };
+    const auto move_row = [&] { emitter.for_each_tile(start, one_row, tile, lanes.dim, move_tile); };
     if (task.kind == Task::Kind::scatter && emitter.frame.exists)
       return builder.when(emitter.frame.exists(row), move_row);
     move_row();

@@ -13,6 +13,7 @@
 #include "weft/graph/compile/jit.hpp"
 #include "weft/graph/compile/lower.hpp"
 #include "weft/graph/denormals.hpp"
+#include "weft/graph/parallel.hpp"
 
 namespace weft::compile {
 namespace {
@@ -46,6 +47,7 @@ class Native final : public Executor {
   Native(const Program& program, const Plan& plan, const ExecutorOptions& options)
       : Executor(program),
         plan_(plan),
+        threads_(options.threads),
         poison_(options.poison_buffers),
         compiled_(std::make_shared<const Compiled>(lower_for_host(program, *this, plan, options))),
         arena_(static_cast<std::size_t>(module().arena_bytes)) {
@@ -71,12 +73,28 @@ class Native final : public Executor {
       throw Error("these records do not fit the plan that the program was compiled for");
     }
     const std::uint32_t* rows = order.rows.data() + (plan_.longest == 1 ? first : 0);
-    call(ports, rows, order.starts.data() + first, count);
+    const auto take_part = [&](std::size_t thread, std::size_t threads, HostCall host) {
+      const FlushDenormals flush;
+      return compiled_->run(arena_.data(), ports.inputs.data(), ports.outputs.data(), rows, order.starts.data() + first,
+                            static_cast<Count>(count), static_cast<Count>(thread), static_cast<Count>(threads), host,
+                            this);
+    };
+    prepare();
+    if (compiled_->lowered.for_team) {
+      run_as_team(threads_, [&](std::size_t thread, std::size_t threads) { take_part(thread, threads, wait); });
+    } else if (take_part(0, 1, call_plant) != 0) {
+      std::rethrow_exception(plant_failure_);
+    }
   }
 
+  /// Changing the processor's mode would take longer than a small net does. The code flushes its own state instead.
   void step(const Ports& ports) override {
     if (!plan_.streaming) throw Error("only a program compiled for streaming can step");
-    call(ports, nullptr, nullptr, 1);
+    prepare();
+    if (compiled_->run(arena_.data(), ports.inputs.data(), ports.outputs.data(), nullptr, nullptr, 1, 0, 1, call_plant,
+                       this) != 0) {
+      std::rethrow_exception(plant_failure_);
+    }
   }
 
   void reset() override { call_bare(compiled_->reset); }
@@ -108,17 +126,20 @@ class Native final : public Executor {
   }
 
   void call_bare(NativeFunction function) {
-    function(arena_.data(), nullptr, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+    function(arena_.data(), nullptr, nullptr, nullptr, nullptr, 0, 0, 1, nullptr, nullptr);
   }
 
-  void call(const Ports& ports, const std::uint32_t* rows, const std::uint32_t* starts, std::size_t records) {
-    const FlushDenormals flush;
+  void prepare() {
     if (poison_) std::fill(arena_.begin() + module().temporaries_begin, arena_.end(), std::byte{0xff});
-    if (!std::exchange(prepared_, true)) call_bare(compiled_->prepare);
-    if (compiled_->run(arena_.data(), ports.inputs.data(), ports.outputs.data(), rows, starts,
-                       static_cast<Count>(records), call_plant, this) != 0) {
-      std::rethrow_exception(plant_failure_);
-    }
+    if (prepared_) return;
+    const FlushDenormals flush;
+    call_bare(compiled_->prepare);
+    prepared_ = true;
+  }
+
+  static std::int32_t wait(void* /*context*/, std::int64_t /*request*/) noexcept {
+    wait_for_team();
+    return 0;
   }
 
   /// Exceptions cannot unwind through generated code, so they wait here until it has returned.
@@ -159,6 +180,7 @@ class Native final : public Executor {
   }
 
   Plan plan_;
+  std::size_t threads_;
   bool poison_;
   std::shared_ptr<const Compiled> compiled_;
   std::vector<std::byte, boost::alignment::aligned_allocator<std::byte, arena_alignment>> arena_;

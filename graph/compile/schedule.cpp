@@ -163,4 +163,22 @@ class Scheduler {
 
 Schedule schedule(TaskGraph& graph, const Geometry& geometry) { return Scheduler(graph, geometry).run(); }
 
+bool is_worth_sharing(const TaskGraph& graph, const Schedule& schedule, const Geometry& geometry) {
+  constexpr Count enough_vectors = 40'000;
+  Count surplus = 0;
+  const auto add = [&](const Region& region, Count repeats) {
+    for (const Kernel& kernel : region.kernels) {
+      Count elements = 0;
+      for (const TaskId id : kernel) elements += volume(graph.tasks[id].extent) * volume(graph.tasks[id].reduced);
+      surplus += repeats * (elements / geometry.lanes - enough_vectors);
+    }
+  };
+  add(schedule.before, 1);
+  add(schedule.after, 1);
+  for (const Region& region : schedule.blocks) {
+    add(region, geometry.blocks * (region.time == Region::Time::once ? 1 : geometry.window));
+  }
+  return surplus > 0;
+}
+
 }  // namespace weft::compile

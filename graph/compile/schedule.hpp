@@ -25,4 +25,8 @@ struct Schedule {
 /// contractions that accumulate or that loop over time themselves.
 Schedule schedule(TaskGraph& graph, const Geometry& geometry);
 
+/// Whether the kernels are so large, on average, that threads gain more by sharing each than they lose by waiting for
+/// each other after it.
+bool is_worth_sharing(const TaskGraph& graph, const Schedule& schedule, const Geometry& geometry);
+
 }  // namespace weft::compile

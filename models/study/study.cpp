@@ -79,7 +79,7 @@ void run_variant(ModelFile& file, std::size_t threads, VariantResult& result) {
       std::ranges::any_of(file.steps(), [](const auto& step) { return step.stage.stop.target.has_value(); });
   std::vector<std::size_t> sound;
   try {
-    file.train({.threads = threads});
+    file.train({.executor = {.threads = threads}});
     sound = model.sound_members();
   } catch (const Divergence&) {  // NOLINT(bugprone-empty-catch): every trial is marked already
   }

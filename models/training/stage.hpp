@@ -96,8 +96,6 @@ struct Progress {
 
 struct RunOptions {
   ExecutorOptions executor;
-  /// 0 uses every core. The result does not depend on it.
-  std::size_t threads = 0;
   /// Called about ten times a second, between epochs. Returning false ends the stage.
   std::function<bool(const Progress&)> on_progress;
 };

@@ -100,7 +100,7 @@ void run_cohorts(std::vector<Cohort>& cohorts, const std::string& name, const St
   for (std::size_t epoch = 0, stride = 1;;) {
     const Clock::time_point round_start = Clock::now();
     epoch = options.on_progress ? std::min(epoch + stride, stage.epochs) : stage.epochs;
-    parallel_for(cohorts.size(), options.threads, [&](std::size_t n) { cohorts[n].advance(epoch); });
+    parallel_for(cohorts.size(), options.executor.threads, [&](std::size_t n) { cohorts[n].advance(epoch); });
     const auto running = std::ranges::find_if_not(cohorts, &Cohort::finished);
     if (running == cohorts.end()) return;
     if (!options.on_progress({name, epoch, stage.epochs, running->loss(), seconds_since(start)})) {
@@ -138,9 +138,9 @@ History Trainer::train(const Value& loss, const Dataset& data, const Stage& stag
   }
 
   StageContext context{.stage = stage, .members = members, .store = store, .outcomes = history.members};
-  ExecutorOptions executor = options.executor;
-  if (stage.epochs == 0) executor.backend = Backend::interpreter;
-  context.learner = make_executor(objective.learn, plan, executor);
+  // A stage of no epochs never runs its learner, so it gets the one that costs least to make.
+  context.learner = stage.epochs > 0 ? make_executor(objective.learn, plan, options.executor)
+                                     : make_executor(objective.learn, {}, {Backend::interpreter});
   context.learner_ports = context.learner->bind(data.training);
   for (const Update& update : objective.learn.updates) {
     if (store.contains(update.variable.name())) context.learnt.push_back(update.variable.name());

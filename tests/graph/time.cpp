@@ -115,6 +115,10 @@ TEST_CASE("denormal numbers are flushed inside a run, and only there") {
   impulse[0] = 1;
   for (const ExecutorOptions& options : both_executors) {
     CHECK(evaluate(h, {{{"x", impulse}}, {impulse.size()}}, options).back() == 0);
+    const auto stream = make_executor({.outputs = {h}}, Plan::stream(), options);
+    double last = 0;
+    for (const double& x : impulse) stream->step({{&x}, {&last}});
+    CHECK(last == 0);
     volatile double smallest = std::numeric_limits<double>::min();
     CHECK(smallest / 2 > 0);
   }

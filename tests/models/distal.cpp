@@ -19,7 +19,9 @@ Numbers pluck(const char* plant, double string, double semitones) {
 class Seeds {
  public:
   Seeds(const std::string& study, const std::vector<std::string>& only) {
-    const StudyOptions options{.seeds = 10, .only = only};
+    StudyOptions options;
+    options.seeds = 10;
+    options.only = only;
     result_ = run_study(example(study), options);
   }
 

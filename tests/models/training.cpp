@@ -156,13 +156,38 @@ TEST_CASE("one seed gives the same bits on any number of threads") {
   for (const std::size_t rows : {5U, 5000U}) {
     const auto weights = [&](std::size_t threads, std::uint64_t seed = 1) {
       Overfit net({.seed = seed, .members = 40}, rows);
-      net.train({.epochs = 2, .batch = 1}, {.threads = threads});
+      net.train({.epochs = 2, .batch = 1}, {.executor = {.threads = threads}});
       return net.weights();
     };
     const Numbers alone = weights(1);
     for (const std::size_t threads : {2U, 3U, 8U}) CHECK(weights(threads) == alone);
     CHECK(weights(1, 2) != alone);
   }
+}
+
+TEST_CASE("threads that share a large batch give the same bits as one") {
+  const auto weights = [](const ExecutorOptions& executor, std::size_t steps) {
+    Graph g;
+    const Value x = g.input("x", 150);
+    const Value hidden = steps == 1 ? sin(dense(x, 470)) : elman(x, 470);
+    const Value loss = mean(pow(softplus(dense(hidden, 300)), 1.5));
+    Random random(1);
+    const Data data{{{"x", random_numbers(random, 150 * 300 * steps)}}, std::vector(300, steps)};
+    train(loss, data, {.optimizer = Sgd{0.5}, .epochs = 1, .batch = 270}, {executor});
+    return g.variables()[0].values;
+  };
+  for (const std::size_t steps : {1U, 2U}) {
+    const Numbers alone = weights({.threads = 1}, steps);
+    CHECK(weights({.threads = 2, .poison_buffers = true}, steps) == alone);
+  }
+}
+
+TEST_CASE("code that is compiled for a team agrees with the interpreter") {
+  Graph g;
+  const Value y = tanh(dense(g.input("x", 500), 700));
+  Random random(1);
+  const Data data{{{"x", random_numbers(random, 500 * std::size_t{70})}}};
+  CHECK(difference(evaluate(y, data, {.threads = 2}), evaluate(y, data, interpreted)) < 1e-5);
 }
 
 TEST_CASE("a member of an ensemble trains as it would alone, with its own rate and its own stop") {

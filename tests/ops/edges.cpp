@@ -74,6 +74,8 @@ TEST_CASE("functions pass NaN and infinity on") {
   check_value(exp(x), data, {nan, infinity, 0});
   check_value(log(x), data, {nan, infinity, nan});
   check_value(tanh(x), data, {nan, 1, -1});
+  check_value(sigmoid(x), data, {nan, 1, 0});
+  check_value(atan(x), data, {nan, std::acos(0), -std::acos(0)}, 1e-7);
   check_value(sin(x), data, {nan, nan, nan});
   check_value(relu(x), data, {nan, infinity, 0});
 }
@@ -94,8 +96,11 @@ TEST_CASE("compiled functions are within 4 units in the last place") {
     CHECK(worst_ulps(precision, log, logl, 1e-30, 1e30) < 4);
     CHECK(worst_ulps(precision, tanh, tanhl, -10, 10) < 4);
     CHECK(worst_ulps(precision, tanh, tanhl, -0.01, 0.01) < 4);
-    CHECK(worst_ulps(precision, sin, sinl, -100, 100) < 4);
-    CHECK(worst_ulps(precision, cos, cosl, -100, 100) < 4);
+    CHECK(worst_ulps(precision, sigmoid, [](long double x) { return 1 / (1 + expl(-x)); }, -range, 20) < 4);
+    for (const double angle : {4.0, 5000.0, 3e6, 1e30}) {
+      CHECK(worst_ulps(precision, sin, sinl, -angle, angle) < 4);
+      CHECK(worst_ulps(precision, cos, cosl, -angle, angle) < 4);
+    }
     CHECK(worst_ulps(precision, atan, atanl, -10, 10) < 4);
   }
 }

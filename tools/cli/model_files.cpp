@@ -22,7 +22,8 @@ void check_output(const std::filesystem::path& path, const ModelFile& file) {
 
 Model run_stages(ModelFile& file, const Arguments& arguments) {
   StatusLine status;
-  RunOptions options{{.backend = arguments.interpret ? Backend::interpreter : Backend::compiler}, arguments.threads};
+  RunOptions options{
+      {.backend = arguments.interpret ? Backend::interpreter : Backend::compiler, .threads = arguments.threads}};
   if (StatusLine::is_visible()) {
     options.on_progress = [&](const Progress& p) {
       status.show(fmt::format("stage {}: epoch {} of {}, loss {}", p.stage, p.epoch, p.epochs, brief(p.loss)),
