@@ -1,0 +1,1 @@
+"""Times Weft against other libraries. `tools/bench` runs it."""
