@@ -1,0 +1,1 @@
+"""The parts of the benchmark. Each gives one table."""
