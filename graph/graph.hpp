@@ -121,7 +121,7 @@ class Graph {
 
  private:
   Value add_unconnected(const Op& op, const Type& type, std::string name = {}, std::vector<double> attributes = {});
-  Value find_as(Kind kind, const std::string& name, const Type& type) const;
+  [[nodiscard]] Value find_as(Kind kind, const std::string& name, const Type& type) const;
   void require_own(const Value& value) const;
   [[nodiscard]] std::size_t variable_index(const std::string& name) const;
 

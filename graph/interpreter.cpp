@@ -49,7 +49,7 @@ class Interpreter final : public Executor {
       components_.push_back({.backward = runs_backward(component)});
       for (const Value& node : component) add_cell(node);
     }
-    Graph graph = program_.graph();
+    const Graph graph = program_.graph();
     for (std::size_t port = 0; port < inputs().size(); ++port) {
       cells_[graph.find(Kind::input, inputs()[port].name()).id()].port = port;
     }

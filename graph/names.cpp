@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace weft {
 namespace {
@@ -48,7 +48,12 @@ bool selects(std::string_view pattern, std::string_view weight) {
 std::string suggest(std::string_view name, const std::vector<std::string>& known) {
   if (known.empty()) return {};
   const auto distance = [&](const std::string& other) { return edit_distance(name, other); };
-  return fmt::format("did you mean '{}'?", *std::ranges::min_element(known, {}, distance));
+  const std::string& nearest = *std::ranges::min_element(known, {}, distance);
+  if (2 * distance(nearest) <= std::max(name.size(), nearest.size()) + 1)
+    return fmt::format("did you mean '{}'?", nearest);
+  constexpr std::size_t most_listed = 32;
+  if (known.size() <= most_listed) return fmt::format("choose from {}", fmt::join(known, ", "));
+  return fmt::format("the nearest known name is '{}'", nearest);
 }
 
 }  // namespace weft

@@ -12,7 +12,7 @@ bool matches(std::string_view pattern, std::string_view name);
 /// Whether `pattern` fits a weight's dotted name, or a scope that holds it: "net" selects "net.h.dense.bias".
 bool selects(std::string_view pattern, std::string_view weight);
 
-/// "did you mean 'X'?" with the known name nearest to `name`; empty if none is known.
+/// "did you mean 'X'?" with the known name nearest to `name` or, if none is near, what there is to choose from.
 std::string suggest(std::string_view name, const std::vector<std::string>& known);
 
 }  // namespace weft

@@ -69,6 +69,7 @@ void remove_dead_code(Module& module) {
           live = read_later[statement.buffer] || module.buffers[statement.buffer].memory != Memory::temporary;
           break;
         case Opcode::load: read_later[statement.buffer] = read_later[statement.buffer] || live; break;
+        case Opcode::prefetch:
         case Opcode::set:
         case Opcode::end:
         case Opcode::call_host: live = true; break;

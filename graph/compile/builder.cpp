@@ -145,6 +145,13 @@ void Builder::store(BufferId buffer, Index index, Reg value) {
           .buffer = buffer});
 }
 
+void Builder::prefetch(BufferId buffer, Index index) {
+  append({.opcode = Opcode::prefetch,
+          .operands = {index.dynamic.id, no_reg, no_reg},
+          .immediate = index.constant,
+          .buffer = buffer});
+}
+
 void Builder::forget_loads() { loaded_ = Contents(); }
 
 void Builder::forget_memory() {

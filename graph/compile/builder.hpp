@@ -79,6 +79,7 @@ class Builder {
 
   Reg load(BufferId buffer, Index index, Count lanes = 1);
   void store(BufferId buffer, Index index, Reg value);
+  void prefetch(BufferId buffer, Index index);
   /// Later loads read memory again. Holding a loaded value any longer would only spill it.
   void forget_loads();
 

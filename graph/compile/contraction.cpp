@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "weft/graph/compile/kernels.hpp"
 
@@ -22,12 +23,28 @@ class Contraction {
   void emit(std::span<const TaskId> maps) {
     const Extents extent = sums_across_ ? task_.extent : padded(task_.extent, result_lanes_);
     emitter_.share_tiles(extent, choose_tile(), task_.lane, [&](const Cursor& corner, const Extents& size) {
+      prefetch_operands(maps, corner, size);
       emit_tile(corner, size);
       emit_maps(emitter_, maps, corner, size);
     });
   }
 
  private:
+  /// Large weights and moments come from far away. Asked for now, they arrive while the tile is being summed.
+  void prefetch_operands(std::span<const TaskId> maps, const Cursor& corner, const Extents& size) const {
+    if (volume(task_.extent) < Emitter::cached_elements) return;
+    std::set<BufferId> asked;
+    for (const TaskId id : maps) {
+      for (const View& view : emitter_.graph.tasks[id].in) {
+        if (view.constant || view.stride != task_.out.stride) continue;
+        if (emitter_.graph.tensors[view.tensor].producer || !asked.insert(view.tensor).second) continue;
+        for (const Extents& offset : vectors_of(size, result_lanes_)) {
+          builder_.prefetch(view.tensor, emitter_.address(view, corner + offset));
+        }
+      }
+    }
+  }
+
   /// How many loads of `view` a tile needs for each term; `tile` counts vectors.
   [[nodiscard]] static Count loads_of(const View& view, const Extents& tile) {
     Count loads = 1;
@@ -58,7 +75,8 @@ class Contraction {
   [[nodiscard]] std::vector<Extents> tiles_within(const Extents& available) const {
     std::vector<Extents> tiles{Extents(1)};
     for (const Dim dim : all_dims) {
-      for (std::size_t known = tiles.size(), n = 0; n < known; ++n) {
+      const std::size_t known = tiles.size();
+      for (std::size_t n = 0; n < known; ++n) {
         for (Extents tile = tiles[n]; ++tile[dim] <= available[dim];) {
           if (volume(tile) + tile[task_.lane] + 1 > emitter_.geometry.registers) break;
           tiles.push_back(tile);

@@ -25,12 +25,16 @@ struct Frame {
   /// For a row of the block at the current step: its row in the data, and whether it exists (empty if all do).
   std::function<Index(Index row)> data_row;
   std::function<Reg(Index row)> exists;
+  /// A row of the data that will be wanted soon after that one; empty if it is not worth asking ahead.
+  std::function<Index(Index row)> upcoming_row;
 };
 
 /// What all kernels are written with: access to tensors, and loops over tiles.
 struct Emitter {
   /// Statements worth spending to unroll one loop nest. Compile time grows with it.
   static constexpr Count unroll_budget = 256;
+  /// A few tensors of this size fit in the second-level cache together.
+  static constexpr Count cached_elements = 32'768;
 
   [[nodiscard]] Lanes lanes_along(Dim dim, const Extents& extent) const { return {dim, geometry.width(extent[dim])}; }
   [[nodiscard]] Cursor origin() const;

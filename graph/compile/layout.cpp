@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "weft/graph/compile/math.hpp"
 #include "weft/graph/walk.hpp"
 
 namespace weft::compile {
@@ -39,19 +40,33 @@ Count block_rows(const Values& nodes, Count batch, Count lanes) {
 
 /// Compares the vector operations of a block, with rows in the lanes and with each value's elements there.
 bool rows_fill_lanes_better(const Values& nodes, const Geometry& geometry) {
-  constexpr Count per_elementwise = 4;
+  constexpr Count per_elementwise = 2;
   Count by_rows = 0;
   Count by_elements = 0;
   for (const Value& node : nodes) {
-    if (!node.varies_over(Axes::row) || node.shape().is_matrix) continue;
+    if (!node.varies_over(Axes::row)) continue;
     const Count width = count_of(node.width());
+    const Count row_vectors = geometry.vectors(geometry.rows);
     const Values x = node.operands();
+    // Data arrives with its elements in the lanes, and a weight's gradient wants one of its factors that way.
+    if (node.op()->kind == Kind::input && width > 1) by_rows += per_transposed_vector * width * row_vectors;
+    if (node.shape().is_matrix) {
+      by_rows +=
+          per_transposed_vector * (count_of(std::min(node.shape().rows, node.shape().columns)) - 1) * row_vectors;
+      continue;
+    }
     const bool is_product = node.op()->kind == Kind::product;
-    const Count work = is_product ? count_of(std::max(x[0].width(), x[1].width())) / width : per_elementwise;
-    by_rows += work * width * geometry.vectors(geometry.rows);
-    by_elements += work * (width == 1 ? geometry.vectors(geometry.rows) : geometry.vectors(width) * geometry.rows);
+    const Count work = is_product ? count_of(std::max(x[0].width(), x[1].width())) / width
+                                  : (node.op()->kind == Kind::elementwise ? instruction_cost(node.op()->instruction)
+                                                                          : per_elementwise);
+    by_rows += work * width * row_vectors;
+    by_elements += work * (width == 1 ? row_vectors : geometry.vectors(width) * geometry.rows);
+    if (is_product && node.op()->product == Product::vector_matrix) {
+      by_elements += per_transposed_vector * geometry.vectors(width) * work / (geometry.window * geometry.blocks);
+    }
   }
-  return geometry.rows > 1 && by_rows <= by_elements;
+  // Measured on random models: where the counts are close, elements win.
+  return geometry.rows > 1 && 13 * by_rows <= 10 * by_elements;
 }
 
 }  // namespace
@@ -96,8 +111,12 @@ Dim Geometry::lane(const Type& type) const {
   if (extent[preferred] > 1) return preferred;
   const Count i = extent[Dim::i];
   const Count j = extent[Dim::j];
-  // A matrix goes by columns, which suits W x, unless going by rows saves many vectors.
-  if (j > 1 && (i == 1 || 4 * vectors(j) * i < 3 * vectors(i) * j)) return Dim::j;
+  // A matrix goes by columns, which suits W x, unless going by rows saves many vectors. With rows in the lanes only its
+  // gradient cares, and that has to transpose the factor that runs along the lanes.
+  const bool by_rows = preferred == Dim::row
+                           ? vectors(j) * (i + per_transposed_vector) < vectors(i) * (j + per_transposed_vector)
+                           : 4 * vectors(j) * i < 3 * vectors(i) * j;
+  if (j > 1 && (i == 1 || by_rows)) return Dim::j;
   if (i > 1) return Dim::i;
   return extent[Dim::row] > 1 ? Dim::row : Dim::none;
 }

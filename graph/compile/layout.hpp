@@ -29,6 +29,9 @@ class PerDim {
 using Extents = PerDim<Count>;
 using Strides = PerDim<Count>;
 
+/// What transposing costs, in vector operations.
+inline constexpr Count per_transposed_vector = 6;
+
 Count volume(const Extents& extents);
 
 /// A way to read a tensor. Slicing, broadcasting and delaying change the view and move no data.

@@ -181,6 +181,10 @@ class FunctionPrinter {
       case Opcode::store:
         address(s);
         return line("store {}, ptr %p{}, align {}", typed(b), id_, bytes_of(s.type.scalar));
+      case Opcode::prefetch:
+        address(s);
+        declarations_.insert("declare void @llvm.prefetch.p0(ptr, i32, i32, i32)\n");
+        return line("call void @llvm.prefetch.p0(ptr %p{}, i32 0, i32 2, i32 1)", id_);
       case Opcode::local: entry_ += fmt::format("  %r{} = alloca {}\n", id_, name_of(s.type)); return;
       case Opcode::get: return line("%r{} = load {}, ptr %r{}", id_, name_of(s.type), a);
       case Opcode::set: return line("store {}, ptr %r{}", typed(b), a);

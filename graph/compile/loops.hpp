@@ -61,9 +61,10 @@ enum class Opcode : std::uint8_t {
   insert,   // into a vector, a scalar, at a lane
   shuffle,  // picks `lanes` from two operands laid end to end
 
-  load,   // buffer[operand 0 + immediate]
-  store,  // buffer[operand 0 + immediate] = operand 1
-  local,  // a register that `set` can change
+  load,      // buffer[operand 0 + immediate]
+  store,     // buffer[operand 0 + immediate] = operand 1
+  prefetch,  // a hint that the same element will be loaded
+  local,     // a register that `set` can change
   get,
   set,
 

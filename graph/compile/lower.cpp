@@ -66,6 +66,7 @@ class Lowering {
 
   void emit_batches(Emitter& e) {
     Builder& b = e.builder;
+    constexpr Count lookahead = 8;  // rows
     const auto batch = static_cast<Count>(plan_.batch);
     const Index records = b.argument(Argument::records);
     const BufferId rows = add_buffer({Scalar::i32, Memory::order_rows});
@@ -85,6 +86,12 @@ class Lowering {
           if (plan_.longest == 1) return entry(rows, record(row));
           return entry(rows, entry(starts, record(row)) + clamped(position(), length(record(row))));
         };
+        if (geometry_.rows >= lookahead) {
+          e.frame.upcoming_row = [=, this, &e, &b](Index row) {
+            if (plan_.longest > 1) return e.frame.data_row(row) + 1;
+            return entry(rows, smaller(b, first + block * geometry_.rows + row + lookahead, records - 1));
+          };
+        }
         if (!geometry_.masked) return;
         e.frame.exists = [=, this, &b](Index row) {
           const Reg in_batch = b.reg(block * geometry_.rows + row) < b.reg(size);

@@ -15,7 +15,10 @@ struct Maps {
         tile(extent) {
     Count cost = 0;
     for (const TaskId id : maps) cost += instruction_cost(task(id).instruction);
-    if (volume(extent) / lanes.width * cost <= Emitter::unroll_budget) return;
+    // Unrolled after a product, they take its results in registers. That is worth more code if those would not stay in
+    // cache.
+    const Count budget = Emitter::unroll_budget * (volume(task(maps[0]).extent) < Emitter::cached_elements ? 1 : 3);
+    if (volume(extent) / lanes.width * cost <= budget) return;
     // A few vectors at a time, in a number that leaves no remainder to compile.
     Count vectors = std::clamp<Count>(Emitter::unroll_budget / 4 / cost, 1, 4);
     while (extent[lanes.dim] % (vectors * lanes.width) != 0) --vectors;

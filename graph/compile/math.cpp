@@ -29,10 +29,11 @@ struct Format {
 // NOLINTBEGIN(modernize-use-std-numbers): these are leading digits only
 Format format_of(Reg x) {
   if (x.type().scalar == Scalar::f32) {
-    return {Scalar::i32, 23, 127, 0x1.63p-1, 8, 3, 5, 7, 10, {0x3.24p0, 0x.3F6p-8, 0x.A88p-20, 0x.85A308Dp-32}, 0x1p12};
+    return {Scalar::i32, 23, 127, 0x1.62e4p-1, 8, 3, 5, 7, 10, {0x3.24p0, 0x.3F6p-8, 0x.A88p-20, 0x.85A308Dp-32},
+            0x1p12};
   }
   return {Scalar::i64, 52,
-          1023,        0x1.62e42feep-1,
+          1023,        0x1.62e42fefa38p-1,
           14,          6,
           11,          11,
           21,          {0x3.243F6A8p0, 0x.885A308Dp-28, 0x.313198A2p-60, 0x.E03707344A409p-92},
@@ -83,20 +84,22 @@ double rounding_magic(const Format& format) { return std::ldexp(1.5, static_cast
 
 /// x = n ln(2) + remainder, with |remainder| <= ln(2) / 2.
 struct Octaves {
+  /// With a `sign` of -1, n is that of -x, while the remainder keeps the sign of x.
+  Octaves(Reg x, Count offset, double sign = 1) {
+    const Format format = format_of(x);
+    const Reg magic = x.like(rounding_magic(format) + static_cast<double>(format.bias + offset));
+    const Reg shifted = fma(x, x.like(sign * std::numbers::log2e), magic);
+    n = shifted - magic;
+    rough_remainder = fma(n, x.like(-sign * format.ln2_high), x);
+    remainder = fma(n, x.like(-sign * ln2_low(format)), rough_remainder);
+    scale = reinterpret(shift(Opcode::shift_left, reinterpret(shifted, format.bits), format.mantissa), x.type().scalar);
+  }
+
+  Reg n;
+  Reg rough_remainder;  // as if ln(2) had only its leading digits
   Reg remainder;
   Reg scale;  // 2^(n + offset); zero and infinity just past the ends of the range
 };
-
-/// With a `sign` of -1, n is that of -x, while the remainder keeps the sign of x.
-Octaves split_octaves(Reg x, Count offset, double sign = 1) {
-  const Format format = format_of(x);
-  const Reg magic = x.like(rounding_magic(format) + static_cast<double>(format.bias + offset));
-  const Reg shifted = fma(x, x.like(sign * std::numbers::log2e), magic);
-  const Reg n = shifted - magic;
-  return {.remainder = fma(n, x.like(-sign * ln2_low(format)), fma(n, x.like(-sign * format.ln2_high), x)),
-          .scale = reinterpret(shift(Opcode::shift_left, reinterpret(shifted, format.bits), format.mantissa),
-                               x.type().scalar)};
-}
 
 Reg clamp(Reg x, double low, double high) { return at_most(at_least(x, x.like(low)), x.like(high)); }
 
@@ -104,21 +107,25 @@ Reg clamp(Reg x, double low, double high) { return at_most(at_least(x, x.like(lo
 Reg exp(Reg x) {
   const Format format = format_of(x);
   const auto bias = static_cast<double>(format.bias);
-  const auto [r, scale] = split_octaves(clamp(x, (1 - bias) * std::numbers::ln2, (bias + 2) * std::numbers::ln2), -1);
-  return polynomial(r, series(0, format.exp_terms, [](int n) { return 2 / factorial(n); })) * scale;
+  const auto [n, rough, r, scale] =
+      Octaves(clamp(x, (1 - bias) * std::numbers::ln2, (bias + 2) * std::numbers::ln2), -1);
+  return polynomial(r, series(0, format.exp_terms, [](int k) { return 2 / factorial(k); })) * scale;
 }
 
 /// e^-x = 2^n P(-r) / P(r), by Pade's approximant. Its division merges with that of 1 / (1 + e^-x).
 Reg sigmoid(Reg x) {
   const Format format = format_of(x);
   const auto bias = static_cast<double>(format.bias);
-  const auto [r, scale] = split_octaves(clamp(x, -(bias + 1) * std::numbers::ln2, bias * std::numbers::ln2), 0, -1);
+  const Octaves octaves(clamp(x, -(bias + 1) * std::numbers::ln2, bias * std::numbers::ln2), 0, -1);
   const int m = format.pade_degree;
-  const auto pade = [m](int n) {
-    return factorial(2 * m - n) * factorial(m) / (factorial(2 * m) * factorial(n) * factorial(m - n));
+  const auto pade = [m](int k) {
+    return factorial(2 * m - k) * factorial(m) / (factorial(2 * m) * factorial(k) * factorial(m - k));
   };
-  const Reg rising = polynomial(r, series(0, m + 1, pade));
-  const Reg falling = polynomial(r, series(0, m + 1, [&](int n) { return alternating(n) * pade(n); }));
+  const Reg rising = polynomial(octaves.rough_remainder, series(0, m + 1, pade));
+  const Reg falling =
+      polynomial(octaves.rough_remainder, series(0, m + 1, [&](int k) { return alternating(k) * pade(k); }));
+  // The rest of ln(2) is made up for here, where nothing has to wait for it.
+  const Reg scale = octaves.scale * fma(octaves.n, x.like(-ln2_low(format)), x.like(1));
   return rising / fma(scale, falling, rising);
 }
 
@@ -126,8 +133,8 @@ Reg sigmoid(Reg x) {
 Reg tanh(Reg x) {
   const Format format = format_of(x);
   const auto saturated = static_cast<double>(format.mantissa);
-  const auto [r, scale] = split_octaves(clamp(x + x, -saturated, saturated), 0);
-  const Reg small = fma(r * r, polynomial(r, series(2, format.exp_terms, [](int n) { return 1 / factorial(n); })), r);
+  const auto [n, rough, r, scale] = Octaves(clamp(x + x, -saturated, saturated), 0);
+  const Reg small = fma(r * r, polynomial(r, series(2, format.exp_terms, [](int k) { return 1 / factorial(k); })), r);
   const Reg m = fma(scale, small, scale - x.like(1));
   return m / (m + x.like(2));
 }

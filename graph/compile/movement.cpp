@@ -112,20 +112,26 @@ void emit_transfer(const Emitter& emitter, const Task& task, BufferId data) {
   Extents tile = one_vector(lanes);
   tile[lanes.dim] *= lanes.dim == Dim::none ? 1 : 4;
 
+  constexpr Count doubles_per_line = 8;
+  const bool looks_ahead =
+      task.kind == Task::Kind::gather && emitter.frame.upcoming_row && volume(one_row) >= doubles_per_line;
   Extents rows(1);
   rows[Dim::row] = task.extent[Dim::row];
 
   emitter.share_tiles(rows, Extents(1), Dim::row, [&](const Cursor& start, const Extents&) {
     const Index row = start[Dim::row];
     const Index row_begins = emitter.frame.data_row(row) * volume(one_row);
+    const Index upcoming = looks_ahead ? emitter.frame.upcoming_row(row) * volume(one_row) : 0;
     // The caller's memory has no padding, so the last vector of a row is cut to size.
     const auto move_tile = [&](const Cursor& corner, const Extents& size) {
       for (const Extents& offset : vectors_of(size, lanes)) {
         const Cursor at = corner + offset;
         const Count count = std::min(lanes.width, size[lanes.dim] - offset[lanes.dim]);
-        const Index index =
-            row_begins + (at[Dim::member] * one_row[Dim::i] + at[Dim::i]) * one_row[Dim::j] + at[Dim::j];
+        const Index element = (at[Dim::member] * one_row[Dim::i] + at[Dim::i]) * one_row[Dim::j] + at[Dim::j];
+        const Index index = row_begins + element;
         if (task.kind == Task::Kind::gather) {
+          for (Count lane = 0; looks_ahead && lane < count; lane += doubles_per_line)
+            builder.prefetch(data, upcoming + element + lane);
           const Reg zeros = builder.constant({Scalar::f64, lanes.width}, 0);
           emitter.store(task.out, at, builder.insert(zeros, 0, builder.load(data, index, count), 0, count));
         } else {

@@ -6,12 +6,12 @@
 #include <exception>
 #include <utility>
 
-#include <boost/align/aligned_allocator.hpp>
 #include <fmt/core.h>
 
 #include "weft/graph/compile/arena.hpp"
 #include "weft/graph/compile/jit.hpp"
 #include "weft/graph/compile/lower.hpp"
+#include "weft/graph/compile/pages.hpp"
 #include "weft/graph/denormals.hpp"
 #include "weft/graph/parallel.hpp"
 
@@ -52,8 +52,8 @@ class Native final : public Executor {
         compiled_(std::make_shared<const Compiled>(lower_for_host(program, *this, plan, options))),
         arena_(static_cast<std::size_t>(module().arena_bytes)) {
     for (std::size_t slot = 0; slot < residents().size(); ++slot) write(slot, residents()[slot].values);
-    for (std::size_t slot = 0; slot < variables().size(); ++slot) {
-      feeds_setup_.push_back(program.graph().variable(variables()[slot].name()).role != Variable::Role::state);
+    for (const Value& variable : variables()) {
+      feeds_setup_.push_back(program.graph().variable(variable.name()).role != Variable::Role::state);
     }
   }
 
@@ -183,7 +183,7 @@ class Native final : public Executor {
   std::size_t threads_;
   bool poison_;
   std::shared_ptr<const Compiled> compiled_;
-  std::vector<std::byte, boost::alignment::aligned_allocator<std::byte, arena_alignment>> arena_;
+  std::vector<std::byte, PageAllocator<std::byte>> arena_;
   std::vector<bool> feeds_setup_;  // by slot
   bool prepared_ = false;
   std::exception_ptr plant_failure_;

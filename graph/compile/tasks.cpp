@@ -259,7 +259,6 @@ class TaskMaker {
   /// A contraction either has its result's elements in the lanes, which may take a transposed copy of an operand, or a
   /// reduced dimension, which takes a sum across lanes for each element. Returns that dimension if it is cheaper.
   [[nodiscard]] Dim choose_across(const Task& task, const std::vector<Factor>& factors) const {
-    constexpr Count per_transposed_vector = 6;
     constexpr Count per_lane_sum = 3;
     const Count results = volume(task.extent);
     const Count terms = volume(task.reduced);
@@ -281,7 +280,9 @@ class TaskMaker {
     for (const Dim dim : all_dims) {
       const auto suits = [&](const Factor& factor) { return view_of(factor).suits(dim); };
       if (task.reduced[dim] == 1 || !std::ranges::all_of(factors, suits)) continue;
-      if (const Count cost = results * (in_vectors(terms, task.reduced[dim]) + per_lane_sum); cost < least) {
+      // It loads an operand for every product, where a tile of results would share the loads.
+      const Count products = in_vectors(terms, task.reduced[dim]) * (results > task.extent[task.lane] ? 2 : 1);
+      if (const Count cost = results * (products + per_lane_sum); cost < least) {
         least = cost;
         best = dim;
       }
