@@ -9,14 +9,14 @@
 namespace weft {
 namespace {
 
-enum Range : bool { finite = false, singular = true };
+enum Range : std::uint8_t { finite, singular };
 
 Op primitive(const char* name, Instruction instruction, Range range, GradientRule gradient) {
   return builtin({.name = name,
                   .arity = gradient.arity,
                   .instruction = instruction,
                   .gradient = std::move(gradient.call),
-                  .singular = range});
+                  .singular = range == singular});
 }
 
 const Op less_op = builtin({.name = "<", .arity = 2, .instruction = Instruction::less});

@@ -7,6 +7,7 @@ test_sources = files(
   'models/distal.cpp',
   'models/hybrid.cpp',
   'models/layers.cpp',
+  'models/manual.cpp',
   'models/model_files.cpp',
   'models/predictor.cpp',
   'models/statistics.cpp',

@@ -60,7 +60,7 @@ inline doctest::Approx near(double expected, double relative) {
 
 #define CHECK_CONTAINS(text, part)                                               \
   do {                                                                           \
-    const std::string searched = (text);                                         \
+    const std::string& searched = (text);                                        \
     CHECK_MESSAGE(searched.find(part) != std::string::npos, "in: " << searched); \
   } while (false)
 

@@ -95,18 +95,38 @@ double parse_number(std::string_view cell) {
   return parse_plain(boost::replace_first_copy(std::string(cell), ",", "."));
 }
 
-/// Whether the commas of a column could as well be separators of thousands.
-bool has_doubtful_commas(const Cells& cells, char delimiter) {
-  const auto with = [](char mark) {
-    return [mark](std::string_view cell) { return cell.find(mark) != cell.npos && !std::isnan(parse_number(cell)); };
-  };
-  const auto surely_decimal = [&](std::string_view cell) {
-    const std::size_t comma = cell.find(',');
-    return with(',')(cell) &&
-           (cell.size() != comma + 4 || comma > 4 || cell.starts_with('0') || cell.starts_with("-0"));
-  };
-  if (std::ranges::none_of(cells, with(','))) return false;
-  return std::ranges::any_of(cells, with('.')) || (delimiter != ';' && std::ranges::none_of(cells, surely_decimal));
+bool is_number_with(char mark, std::string_view cell) {
+  return cell.find(mark) != std::string_view::npos && !std::isnan(parse_number(cell));
+}
+
+/// What the numbers of a column show of one of the two marks.
+struct Marks {
+  Marks(const Cells& cells, char mark) {
+    for (const std::string_view cell : cells) {
+      if (!is_number_with(mark, cell)) continue;
+      const std::size_t at = cell.find(mark);
+      are_used = true;
+      are_decimal = are_decimal || cell.size() != at + 4 || at > 4 || cell.starts_with('0') || cell.starts_with("-0");
+      if (are_decimal) return;
+    }
+  }
+
+  bool are_used = false;
+  bool are_decimal = false;  // somewhere they could not be separating thousands
+};
+
+/// For each column, whether its commas or points could as well be separators of thousands.
+std::vector<bool> find_doubtful(const std::vector<Cells>& columns, char delimiter) {
+  std::vector<Marks> commas;
+  for (const Cells& cells : columns) commas.emplace_back(cells, ',');
+  const bool has_decimal_commas = std::ranges::any_of(commas, &Marks::are_decimal);
+  std::vector<bool> doubtful;
+  for (std::size_t n = 0; n < columns.size(); ++n) {
+    const Marks points(columns[n], '.');
+    doubtful.push_back(commas[n].are_used ? points.are_used || (delimiter != ';' && !commas[n].are_decimal)
+                                          : has_decimal_commas && points.are_used && !points.are_decimal);
+  }
+  return doubtful;
 }
 
 struct Dialect {
@@ -140,8 +160,13 @@ Dialect find_dialect(const Source& source) {
 bool is_title(const Cells& cells, const Dialect& dialect) {
   const bool has_numbers = std::ranges::any_of(cells, [](auto cell) { return !std::isnan(parse_number(cell)); });
   if (cells[0].starts_with('#') && cells.size() != dialect.filled) return true;
-  return count_filled(cells) + (cells[0].empty() ? 1 : 0) < dialect.filled &&
-         (!has_numbers || count_filled(cells) == 1);
+  return count_filled(cells) + (cells[0].empty() ? 1 : 0) < dialect.filled && !has_numbers;
+}
+
+/// NumPy and gnuplot write the header as a comment.
+void drop_comment_mark(Cells& cells, const Dialect& dialect) {
+  if (cells[0] == "#" && cells.size() == dialect.filled + 1) cells.erase(cells.begin());
+  if (cells[0].starts_with("# ") && cells.size() == dialect.filled && cells.size() > 1) cells[0].remove_prefix(2);
 }
 
 void append_text(std::string& out, std::string text) {
@@ -158,7 +183,10 @@ Table read_table(const std::filesystem::path& path) {
   Scanner scanner(*source, dialect.delimiter);
   Cells row;
   bool more = scanner.next(row);
-  while (more && is_title(row, dialect)) more = scanner.next(row);
+  for (; more; more = scanner.next(row)) {
+    drop_comment_mark(row, dialect);
+    if (!is_title(row, dialect)) break;
+  }
 
   const bool has_header =
       std::ranges::any_of(row, [](auto cell) { return !cell.empty() && std::isnan(parse_number(cell)); });
@@ -193,12 +221,14 @@ Table read_table(const std::filesystem::path& path) {
     }
   }
 
-  Table table({}, "'" + path.string() + "'");
+  Table table({}, fmt::format("'{}'{}", path.string(),
+                              has_header ? "" : fmt::format(", which has no header of {} cells,", width)));
   const bool commas_in_cells = source->text.find(dialect.delimiter == ',' ? '"' : ',') != std::string::npos;
+  const std::vector<bool> doubtful =
+      commas_in_cells ? find_doubtful(cells, dialect.delimiter) : std::vector<bool>(width);
   for (std::size_t n = 0; n < width; ++n) {
-    const bool doubtful = commas_in_cells && has_doubtful_commas(cells[n], dialect.delimiter);
     table.add({names[n], std::move(numbers[n]), std::move(cells[n]), source,
-               doubtful ? "may have separators of thousands; save it without them, and with decimal points" : ""});
+               doubtful[n] ? "may have separators of thousands; save it without them, and with decimal points" : ""});
   }
   return table;
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "weft/graph/core_ops.hpp"
 #include "weft/graph/limits.hpp"
@@ -90,9 +90,29 @@ Group Group::fit(std::string name, const Table& table, const std::vector<std::st
     }
     require_utf8(column_name, "the name of a column of " + table.origin(), {});
     const Table::Column& column = table.column(column_name);
-    group.features.push_back(column.is_text() ? fit_labels(column) : fit_numbers(column, rows, scale));
+    group.features.push_back(scale.method == Scale::Method::categories || column.is_text()
+                                 ? fit_labels(column)
+                                 : fit_numbers(column, rows, scale));
   }
   return group;
+}
+
+void Group::inherit(const Group& parent) {
+  if (columns() != parent.columns() && std::ranges::is_permutation(columns(), parent.columns())) {
+    throw Error(fmt::format("the borrowed weights take the columns of '{}' in the order {}", name,
+                            fmt::join(parent.columns(), ", ")));
+  }
+  const auto kind = [](const Feature& f) {
+    return std::tuple(f.base, f.origin == 0 && f.unit == 1 && f.base == 0, f.labels.empty());
+  };
+  for (Feature& feature : features) {
+    const auto known = std::ranges::find(parent.features, feature.name, &Feature::name);
+    if (known == parent.features.end()) continue;
+    if (kind(feature) != kind(*known)) {
+      throw Error(fmt::format("the borrowed weights were trained with another scale for column '{}'", feature.name));
+    }
+    feature = *known;
+  }
 }
 
 std::size_t Group::width() const {

@@ -9,13 +9,15 @@ namespace weft {
 
 /// How numbers in the user's units become numbers that suit a net.
 struct Scale {
-  enum class Method : std::uint8_t { standard, range, none };
+  enum class Method : std::uint8_t { standard, range, none, categories };
 
   /// Mean 0 and standard deviation 1.
   static Scale standard() { return {}; }
   /// The least value goes to `low` and the greatest to `high`.
   static Scale range(double low, double high) { return {Method::range, low, high}; }
   static Scale none() { return {Method::none}; }
+  /// Each different cell is a label, even if it is a number.
+  static Scale categories() { return {Method::categories}; }
 
   Method method = Method::standard;
   double low = 0;
@@ -41,6 +43,9 @@ struct Group {
   /// The scaling comes from `rows` alone.
   static Group fit(std::string name, const Table& table, const std::vector<std::string>& patterns,
                    std::span<const std::size_t> rows, const Scale& scale);
+
+  /// Takes the scaling of the columns that `parent` has too. Refuses another order of them, or another kind of scale.
+  void inherit(const Group& parent);
 
   [[nodiscard]] std::size_t width() const;
   [[nodiscard]] std::vector<std::string> columns() const;

@@ -50,6 +50,10 @@ Rows Rows::all(const Table& table, const Sequence& sequence) {
     if (sequence.declared) result.records = {table.rows()};
     return result;
   }
+  if (!table.has(sequence.column)) {
+    throw Error(fmt::format("{} has no column '{}', which labels the records", table.origin(), sequence.column), {},
+                "add it; for a single record, any one value will do");
+  }
   for (const std::vector<std::size_t>& steps : rows_by_label(table.column(sequence.column))) {
     result.rows.insert(result.rows.end(), steps.begin(), steps.end());
     result.records.push_back(steps.size());
@@ -72,7 +76,7 @@ std::pair<Rows, Rows> Rows::split(double amount, std::uint64_t seed) const {
   const Draw draw(*this, seed);
   const double fraction = amount < 1 ? amount : amount / static_cast<double>(rows.size());
   const double held = std::max(1.0, std::round(fraction * static_cast<double>(draw.turns)));
-  if (!(amount > 0) || held >= static_cast<double>(draw.turns)) {
+  if (!(amount > 0) || amount == 1 || held >= static_cast<double>(draw.turns)) {
     throw Error(fmt::format("validation = {} does not leave rows both to train on and to validate on", amount));
   }
   std::pair<Rows, Rows> parts;

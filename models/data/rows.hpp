@@ -24,8 +24,8 @@ struct Rows {
   /// For each row, how many steps of its record come before it.
   [[nodiscard]] std::vector<std::size_t> steps() const;
 
-  /// Sets aside a fraction of the rows or, if `amount` is 1 or more, that many. Independent rows and whole records are
-  /// drawn at random; a single record gives its end. Returns those kept, then those set aside.
+  /// Sets aside a fraction of the rows or, if `amount` is more than 1, that many. Independent rows and whole records
+  /// are drawn at random; a single record gives its end. Returns those kept, then those set aside.
   [[nodiscard]] std::pair<Rows, Rows> split(double amount, std::uint64_t seed) const;
 
   /// For each row a fold from 0 up to `count`, drawn in the same way. A single record is cut into stretches.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
@@ -17,10 +18,21 @@ bool means_missing(std::string_view cell) {
   return std::ranges::find(markers, cell) != markers.end();
 }
 
+/// The "%" of "5%", or the "$" of "$5"; empty if the cell has no number at either end.
+std::string_view unit_of(std::string_view cell) {
+  constexpr std::string_view numeric = "0123456789.,+- ";
+  if (cell.find_first_of("0123456789") == std::string_view::npos) return {};
+  const std::size_t first = cell.find_first_not_of(numeric);
+  if (first != 0) return cell.substr(std::min(first, cell.size()));
+  const std::string_view sign = cell.substr(0, cell.find_first_of(numeric));
+  const bool is_money = sign == "$" || sign == "€" || sign == "£" || sign == "¥";
+  return is_money ? sign : std::string_view();
+}
+
 }  // namespace
 
 Table::Column::Column(std::string name, const std::vector<std::string>& labels)
-    : name_(std::move(name)), numbers_(labels.size(), std::nan("")) {
+    : name_(std::move(name)), numbers_(labels.size(), std::nan("")), holds_labels_(true) {
   auto source = std::make_shared<Source>(Source{.name = name_});
   std::vector<std::size_t> ends;
   for (const std::string& label : labels) {
@@ -44,15 +56,22 @@ Table::Column::Column(std::string name, std::vector<double> numbers, std::vector
       problem_(std::move(problem)) {}
 
 bool Table::Column::is_text() const {
+  if (holds_labels_) return true;
   std::ptrdiff_t lead_of_words = 0;
+  std::optional<std::string_view> unit;
+  bool are_quantities = true;
   for (std::size_t row = 0; row < cells_.size(); ++row) {
     if (!std::isnan(numbers_[row])) {
+      if (numbers_[row] != std::floor(numbers_[row])) return false;
       --lead_of_words;
     } else if (!means_missing(cells_[row])) {
       ++lead_of_words;
+      const std::string_view own = unit_of(cells_[row]);
+      are_quantities = are_quantities && !own.empty() && own == unit.value_or(own);
+      unit = own;
     }
   }
-  return lead_of_words > 0;
+  return lead_of_words > 0 && !are_quantities;
 }
 
 double Table::Column::number(std::size_t row) const {
@@ -82,7 +101,8 @@ void Table::Column::refuse(std::size_t row) const {
   if (means_missing(cells_[row])) {
     throw Error(fmt::format("a value of column '{}' is missing", name_), place(row), "fill it in, or remove the row");
   }
-  throw Error(fmt::format("'{}' in column '{}' is not a finite number", cells_[row], name_), place(row));
+  throw Error(fmt::format("'{}' in column '{}' is not a finite number", cells_[row], name_), place(row),
+              "units belong in the column's name");
 }
 
 Table::Table(std::vector<Column> columns, std::string origin) : origin_(std::move(origin)) {

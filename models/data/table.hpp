@@ -23,7 +23,7 @@ class Table {
 
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] std::size_t size() const { return numbers_.size(); }
-    /// Whether most cells hold words. One bad cell among numbers is an error, and not a category.
+    /// Whether most cells hold words. Bad cells among numbers, and numbers with a unit, are errors and not categories.
     [[nodiscard]] bool is_text() const;
 
     /// Throws, with the cell's place, unless it holds a finite number.
@@ -39,6 +39,7 @@ class Table {
 
     std::string name_;
     std::vector<double> numbers_;
+    bool holds_labels_ = false;
     std::vector<std::string_view> cells_;  // empty for a column that was given as numbers
     std::shared_ptr<const Source> source_;
     std::string problem_;  // why none of its numbers can be trusted

@@ -19,8 +19,10 @@ std::pair<double, double> read_range(const Setting& setting, Names& names) {
 }
 
 Scale read_scale(const Setting& setting, Names& names) {
-  if (setting.type == Setting::Type::text)
-    return setting.one_of({"standard", "none"}) == 0 ? Scale::standard() : Scale::none();
+  if (setting.type == Setting::Type::text) {
+    const std::array named{Scale::standard(), Scale::none(), Scale::categories()};
+    return named.at(setting.one_of({"standard", "none", "categories"}));
+  }
   const auto [low, high] = read_range(setting, names);
   return Scale::range(low, high);
 }
@@ -86,10 +88,11 @@ std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std:
   return plants;
 }
 
-Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names) {
+Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names,
+                     std::vector<Group> inherited) {
   const Setting& data = document.at("data");
   data.allow({"file", "scale", "sequence", "weights", "validation", "folds", "plant", "rows", "range"});
-  LearnerOptions options{.graph = read_graph_options(document, names)};
+  LearnerOptions options{.graph = read_graph_options(document, names), .inherited = std::move(inherited)};
   if (const Setting* s = data.find("range"); s != nullptr && data.find("rows") == nullptr) {
     throw Error("'range' is for 'rows' that are drawn from a plant", s->key_place);
   }
@@ -133,6 +136,10 @@ void add_groups(const Setting& document, const std::vector<BoundPlant>& plants, 
       const bool is_known = std::ranges::count(added, name.text()) != 0 || names.table().has(name.text());
       if (!is_known && names.table().has(side.second[0])) name.blame([&] { add(name.text(), side.second); });
     }
+  }
+  for (const Setting& own : scales == nullptr ? std::vector<Setting>() : scales->entries()) {
+    if (std::ranges::count(added, own.key) == 0 && names.table().has(own.key))
+      own.blame([&] { add(own.key, {own.key}); });
   }
   if (scales != nullptr) scales->allow(added);
 }

@@ -13,7 +13,8 @@ struct BoundPlant {
 /// `given` replaces the plants of those names.
 std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std::string, Plant>& given);
 
-Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names);
+Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names,
+                     std::vector<Group> inherited);
 
 /// Adds the groups under [columns]. A plant's group that is not there is the plant's own columns.
 void add_groups(const Setting& document, const std::vector<BoundPlant>& plants, Names& names);

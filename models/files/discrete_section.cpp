@@ -9,17 +9,11 @@
 #include "weft/ops/ops.hpp"
 
 namespace weft {
-namespace {
 
-const Setting& checked(const Setting& table) {
+DiscreteAction::DiscreteAction(const Setting& table, Names& names, const Model& model) : names_(names) {
   table.allow({"column", "values", "judge"});
-  return table;
-}
-
-}  // namespace
-
-DiscreteAction::DiscreteAction(const Setting& table, Names& names, const Model& model)
-    : names_(names), judge_(checked(table).at("judge").blame([&] { return names.net(table.at("judge").text()); })) {
+  const Setting& judge = table.at("judge");
+  judge_ = judge.blame([&] { return names.net(judge.text()); });
   const Setting& column = table.at("column");
   const std::string name = column.blame([&] { return names.table().column(column.text()).name(); });
   const auto group = std::ranges::find_if(model.groups, [&](const Group& g) { return g.element_of(name).has_value(); });

@@ -25,7 +25,7 @@ class DiscreteAction {
   std::size_t element_ = 0;
   std::vector<double> values_;  // in the user's units
   std::vector<Net> copies_;
-  Net judge_;
+  Net::Body judge_;
   std::optional<std::size_t> turn_;
   bool was_called_ = false;
 };

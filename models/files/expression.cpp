@@ -148,7 +148,7 @@ class Parser {
       delays_ -= delays;
       if (is_first && (part.text == "measured" || part.text == "width")) {
         if (parts_.back().kind != Part::Kind::name) throw Error("expected the name of a group", parts_.back().place);
-        parts_.back().kind = Part::Kind::word;
+        if (part.text == "measured" || parts_.back().text != "x") parts_.back().kind = Part::Kind::word;
       }
     } while (accept(","));
     expect(")");
@@ -157,7 +157,7 @@ class Parser {
 
   /// Takes the `name =` before an argument, if there is one.
   std::string keyword_ahead() {
-    const std::string name(name_ahead());
+    std::string name(name_ahead());
     const std::string_view after = rest_.substr(std::min(rest_.find_first_not_of(' ', name.size()), rest_.size()));
     if (name.empty() || !after.starts_with('=') || after.starts_with("==")) return {};
     advance(name.size());

@@ -76,6 +76,10 @@ Term join(const Call& c) {
   return concat(parts);
 }
 
+Term width_of(const Call& c) {
+  return static_cast<double>(std::holds_alternative<Group>(*c.arguments[0]) ? c.group(0).width() : c[0].width());
+}
+
 Term delay(const Call& c) {
   const std::size_t steps = c.has(1) ? c.count(1) : 1;
   if (!c.has(2)) return prev(c[0], steps);
@@ -137,7 +141,7 @@ const std::map<std::string, Function>& functions() {
       {"prev", {{"v", "k", "start"}, 1, Sort::shaped, delay}},
       {"taps", {{"v", "n"}, 2, Sort::shaped, [](C c) { return taps(c[0], c.count(1)); }}},
       {"measured", {{"group", "v"}, 2, Sort::shaped, [](C c) { return measured(c.group(0), c[1]); }}},
-      {"width", {{"group"}, 1, Sort::shaped, [](C c) { return static_cast<double>(c.group(0).width()); }}},
+      {"width", {{"group"}, 1, Sort::shaped, width_of}},
 
       {"dense", layer(dense)},
       {"linear", layer(linear)},

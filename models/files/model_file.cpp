@@ -1,8 +1,9 @@
 #include "weft/models/files/model_file.hpp"
 
 #include <algorithm>
+#include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "weft/graph/names.hpp"
 #include "weft/graph/walk.hpp"
@@ -12,6 +13,7 @@
 #include "weft/models/files/stages.hpp"
 #include "weft/models/model/reuse.hpp"
 #include "weft/models/storage/weft_file.hpp"
+#include "weft/models/training/objective.hpp"
 
 namespace weft {
 namespace {
@@ -45,7 +47,9 @@ class ModelFile::Reader {
 
   void read() {
     file_.sources_ = {document_.place.source->name};
-    file_.learner_ = std::make_unique<Learner>(make_learner(document_, plants_, names_));
+    const Setting* stages = document_.find("stage");
+    const std::vector<Setting> tables = stages == nullptr ? std::vector<Setting>() : stages->items();
+    file_.learner_ = std::make_unique<Learner>(make_learner(document_, plants_, names_, load_parents(tables)));
     for (const char* key : {"file", "validation"}) {
       const Setting* source = document_.at("data").find(key);
       if (source != nullptr && source->type == Setting::Type::text) file_.sources_.push_back(source->path());
@@ -57,14 +61,13 @@ class ModelFile::Reader {
       const Group target = blame_key(entry, [&] { return names_.group(entry.key); });
       learner().predicts(target.name, names_.value(entry));
     }
-    const Setting* stages = document_.find("stage");
-    const std::vector<Setting> tables = stages == nullptr ? std::vector<Setting>() : stages->items();
     for (const Setting& table : tables) add_step(table);
     for (const Setting& entry : document_.entries("init")) {
       blame_key(entry, [&] { learner().graph().initialize(entry.key, read_init(entry)); });
     }
     find_inversion();
     for (std::size_t n = 0; n < tables.size(); ++n) check_step(tables[n], file_.steps_[n]);
+    add_notes();
     if (const Setting* combine = document_.find("combine")) {
       file_.combine_ = combine->one_of({"mean", "best"}) == 0 ? Combine::mean : Combine::best;
     }
@@ -85,6 +88,18 @@ class ModelFile::Reader {
 
   Model load_from(const Setting& path) {
     return path.blame([&] { return load(file_.sources_.emplace_back(path.path())); });
+  }
+
+  /// Loads the files that stages borrow from, and returns their groups.
+  std::vector<Group> load_parents(const std::vector<Setting>& stages) {
+    std::vector<Group> groups;
+    for (const Setting& stage : stages) {
+      const Setting* from = stage.find("from");
+      if (from == nullptr || !from->text().ends_with(".weft")) continue;
+      const Model& parent = parents_.emplace(from->text(), load_from(*from)).first->second;
+      std::ranges::copy(parent.groups, std::back_inserter(groups));
+    }
+    return groups;
   }
 
   Net loaded_net(const Setting& table) {
@@ -116,6 +131,10 @@ class ModelFile::Reader {
 
   Init read_init(const Setting& setting) {
     if (setting.type == Setting::Type::table) {
+      if (setting.entries().size() == 1 && setting.find("uniform") == nullptr) {
+        throw Error("a weight's start is a number, an array or { uniform = a }", setting.key_place,
+                    "a pattern with dots needs quotes");
+      }
       setting.allow({"uniform"});
       return Uniform{names_.number(setting.at("uniform"))};
     }
@@ -148,8 +167,8 @@ class ModelFile::Reader {
         step.source = static_cast<std::size_t>(named - file_.steps_.begin()) + 1;
       } else if (from->text() == "init") {
         step.source = std::size_t{0};
-      } else if (from->text().find('.') != std::string::npos) {
-        step.source = load_from(*from).graph.variables();
+      } else if (parents_.contains(from->text())) {
+        step.source = parents_.at(from->text()).graph.variables();
       } else {
         throw Error(fmt::format("no earlier stage is named '{}'", from->text()), from->place,
                     R"(give a stage's name, "init" or a .weft file)");
@@ -170,9 +189,31 @@ class ModelFile::Reader {
     }
     if (const auto* weights = std::get_if<std::vector<Variable>>(&step.source)) {
       const Model trial = learner().model().with_members(learner().model().sound_members());
-      table.at("from").blame([&] { borrow(trial.graph, *weights, step.borrowed); });
+      const auto names = table.at("from").blame([&] { return borrow(trial.graph, *weights, step.borrowed); });
+      file_.notes_.push_back(
+          fmt::format("from {} come the scaling and {}", table.at("from").text(), fmt::join(names, ", ")));
+      changed_.insert(names.begin(), names.end());
     }
     table.blame([&] { learner().check(step.loss, step.stage); });
+    std::ranges::copy(trained_weights(step.loss, step.stage), std::inserter(changed_, changed_.end()));
+  }
+
+  void add_notes() {
+    const Model& model = learner().model();
+    for (const Group& group : model.groups) {
+      for (const Feature& feature : group.features) {
+        if (feature.labels.empty()) continue;
+        file_.notes_.push_back(
+            fmt::format("column '{}' holds the labels {}", feature.name, fmt::join(feature.labels, ", ")));
+      }
+    }
+    if (model.predictions.empty())
+      file_.notes_.emplace_back("there is no [predict] table, so the model will hold weights alone");
+    std::vector<std::string> idle = model.graph.weights();
+    std::erase_if(idle, [&](const std::string& name) {
+      return changed_.contains(name) || model.graph.variable(name).role == Variable::Role::frozen;
+    });
+    if (!idle.empty()) file_.notes_.push_back(fmt::format("no stage trains {}", fmt::join(idle, ", ")));
   }
 
   /// The prediction of a plant's or a loaded net's input, from its output, is an inverse.
@@ -207,6 +248,8 @@ class ModelFile::Reader {
   const Setting& document_;
   Names names_;
   std::vector<BoundPlant> plants_;
+  std::map<std::string, Model> parents_;
+  std::set<std::string> changed_;  // the weights that some stage trains or borrows
   std::optional<DiscreteAction> discrete_;
 };
 

@@ -37,6 +37,8 @@ class ModelFile {
   };
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
   [[nodiscard]] const Learner& learner() const { return *learner_; }
+  /// What the user should know of how the file was understood.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   /// Every file that it has read, itself included.
   [[nodiscard]] const std::vector<std::filesystem::path>& sources() const { return sources_; }
 
@@ -47,6 +49,7 @@ class ModelFile {
   std::vector<Step> steps_;
   Combine combine_ = Combine::by_default;
   std::vector<std::filesystem::path> sources_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace weft

@@ -120,6 +120,13 @@ Term Names::look_up(const Part& part, Graph& graph, const Local& local) {
   std::vector<std::string> known = local.names;
   append_keys(constants_, known);
   std::ranges::copy(column_names(), std::back_inserter(known));
+  const auto holds_it = [&](const std::string& column) {
+    return !is_name(column) && column.find(name) != std::string::npos;
+  };
+  if (const auto column = std::ranges::find_if(known, holds_it); column != known.end()) {
+    throw Error(fmt::format("unknown name '{}'", name), {},
+                fmt::format("to use column '{}', name it under [columns]", *column));
+  }
   throw Error(fmt::format("unknown name '{}'", name), {},
               nets_.contains(name) ? fmt::format("a net is called, as in {}(x)", name) : suggest(name, known));
 }

@@ -59,9 +59,8 @@ Setting convert(const toml::node& node, Setting setting, std::size_t depth) {
   return setting;
 }
 
-const Setting& require(const Setting& setting, Type type, const char* what) {
+void require(const Setting& setting, Type type, const char* what) {
   if (setting.type != type) throw Error(fmt::format("'{}' must be {}", setting.key, what), setting.place);
-  return setting;
 }
 
 void overlay_items(Setting& list, const Setting& change) {
@@ -86,22 +85,38 @@ Setting Setting::read(const std::filesystem::path& path) {
     root.place = {source};
     return root;
   } catch (const toml::parse_error& error) {
-    throw Error(std::string(error.description()), {source, error.source().begin.line, error.source().begin.column});
+    const std::string cause(error.description());
+    throw Error(cause, {source, error.source().begin.line, error.source().begin.column},
+                cause.find("value") == std::string::npos ? "" : "an expression, like any text, needs quotes");
   }
 }
 
-bool Setting::flag() const { return require(*this, Type::flag, "true or false").scalar != 0; }
-double Setting::number() const { return require(*this, Type::number, "a number").scalar; }
-const std::string& Setting::text() const { return require(*this, Type::text, "text in quotes").string; }
-const std::vector<Setting>& Setting::entries() const { return require(*this, Type::table, "a table").children; }
+bool Setting::flag() const {
+  require(*this, Type::flag, "true or false");
+  return scalar != 0;
+}
+
+double Setting::number() const {
+  require(*this, Type::number, "a number");
+  return scalar;
+}
+
+const std::string& Setting::text() const {
+  require(*this, Type::text, "text in quotes");
+  return string;
+}
+
+const std::vector<Setting>& Setting::entries() const {
+  require(*this, Type::table, "a table");
+  return children;
+}
 
 std::filesystem::path Setting::path() const { return std::filesystem::path(place.source->name).parent_path() / text(); }
 
 std::size_t Setting::one_of(const std::vector<std::string>& options) const {
   const auto found = std::ranges::find(options, text());
   if (found != options.end()) return static_cast<std::size_t>(found - options.begin());
-  throw Error(fmt::format("'{}' must be one of \"{}\"", key, fmt::join(options, "\", \"")), place,
-              suggest(text(), options));
+  throw Error(fmt::format("'{}' cannot be \"{}\"", key, text()), place, suggest(text(), options));
 }
 
 std::vector<Setting> Setting::items() const { return type == Type::list ? children : std::vector{*this}; }
@@ -133,6 +148,15 @@ void Setting::allow(const std::vector<std::string>& keys) const {
     if (std::ranges::count(keys, entry.key) != 0) continue;
     throw Error(fmt::format("unknown key '{}'", entry.key), entry.key_place, suggest(entry.key, keys));
   }
+}
+
+const Place& Setting::place_for(const Error& error) const {
+  const auto is_named = [&](const Setting& entry) {
+    return error.message().starts_with(entry.key + " ") ||
+           error.message().find("'" + entry.key + "'") != std::string::npos;
+  };
+  const auto named = std::ranges::find_if(children, is_named);
+  return type == Type::table && named != children.end() ? named->key_place : place;
 }
 
 void Setting::overlay(const Setting& changes) {

@@ -38,15 +38,17 @@ struct Setting {
   /// items by their `name` or their number from 1. An empty table removes its key. Anything else is replaced.
   void overlay(const Setting& changes);
 
-  /// Runs `action`, and gives this place to any error of its that has none.
+  /// Runs `action`. An error of its that has no place gets this one, or that of an entry which it names.
   template <class Action>
-  decltype(auto) blame(Action action) const {
+  decltype(auto) blame(Action action) const {  // NOLINT(modernize-use-nodiscard): some actions give nothing
     try {
       return action();
     } catch (const Error& error) {
-      throw error.at(place);
+      throw error.at(place_for(error));
     }
   }
+
+  [[nodiscard]] const Place& place_for(const Error& error) const;
 
   Type type = Type::table;
   std::string key;

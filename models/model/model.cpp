@@ -78,7 +78,7 @@ Values Model::outputs(std::size_t warmup) const {
   const auto members = static_cast<double>(copy.graph.options().members);
   Values results;
   for (const auto& [name, value] : copy.predictions) {
-    const Value exact = convert(value, Precision::float64);
+    const Value exact = broadcast(value, {value.shape(), value.type().axes | Axes::data, Precision::float64});
     results.push_back(
         group(name).to_user(value.varies_over(Axes::member) ? sum_over(exact, Axes::member) / members : exact));
   }

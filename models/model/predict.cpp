@@ -44,8 +44,7 @@ Data read_inputs(const Model& model, const Values& roots, const Table& table, co
 }
 
 Table predict(const Model& model, const Table& table, const PredictOptions& options) {
-  Values outputs = model.outputs(options.warmup);
-  for (Value& output : outputs) output = broadcast(output, output.type().with(Axes::data));
+  const Values outputs = model.outputs(options.warmup);
   const Rows rows = Rows::all(table, depends_on_time(outputs) ? model.sequence : Sequence());
   const auto numbers = evaluate(outputs, read_inputs(model, outputs, table, rows, options.warmup), options.executor);
   Table result({}, "the prediction");

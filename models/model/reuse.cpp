@@ -24,8 +24,8 @@ bool knows_any(const Group& group, const std::vector<std::string>& columns) {
 }
 
 /// The features of `own` in the caller's order.
-Group arranged(const Group& own, const std::vector<std::string>& columns) {
-  if (!knows_any(own, columns)) return own;
+Group arranged(const Model& model, const Group& own, const std::vector<std::string>& columns) {
+  if (std::ranges::none_of(model.groups, [&](const Group& group) { return knows_any(group, columns); })) return own;
   Group result{own.name};
   for (const std::string& column : columns) {
     const auto found = std::ranges::find(own.features, column, &Feature::name);
@@ -99,7 +99,7 @@ Net as_net(const Model& model, const std::string& name, const std::vector<std::s
   std::vector<Model> members;
   for (const std::size_t member : used.sound_members()) members.push_back(used.with_members(std::array{member}));
 
-  return {name, [=, taken = arranged(takes, inputs), given = arranged(gives, outputs)](const Value& x) {
+  return {name, [=, taken = arranged(model, takes, inputs), given = arranged(model, gives, outputs)](const Value& x) {
             if (x.shape() != Shape(taken.width())) {
               throw Error(fmt::format("'{}' takes shape ({}), not {}", name, taken.width(), to_string(x.shape())),
                           x.graph().place());
@@ -133,16 +133,21 @@ Net::Body with_scaling(Net::Body body, Group input, Group output) {
   };
 }
 
-void borrow(Graph graph, const std::vector<Variable>& source, const std::vector<std::string>& patterns) {
+std::vector<std::string> borrow(Graph graph, const std::vector<Variable>& source,
+                                const std::vector<std::string>& patterns) {
   std::map<std::string, const Variable*> offered;
   for (const Variable& variable : source) offered[variable.name] = &variable;
-  std::vector<std::string> names = patterns.empty() ? graph.weights() : std::vector<std::string>();
-  std::erase_if(names, [&](const std::string& name) { return !offered.contains(name); });
-  for (const std::string& pattern : patterns) std::ranges::copy(graph.weights(pattern), std::back_inserter(names));
-  if (names.empty()) throw Error("there is nothing to borrow: no weight has the same name in both models");
-
+  std::vector<std::string> names;
+  for (const std::string& pattern : patterns.empty() ? std::vector<std::string>{"*"} : patterns) {
+    const std::size_t known = names.size();
+    std::ranges::copy_if(graph.weights(pattern), std::back_inserter(names),
+                         [&](const auto& name) { return offered.contains(name); });
+    if (names.size() == known) {
+      throw Error(
+          fmt::format("there is nothing to borrow: no weight under '{}' has the same name in both models", pattern));
+    }
+  }
   for (const std::string& name : names) {
-    if (!offered.contains(name)) throw Error(fmt::format("there is no weight '{}' to borrow", name));
     const Shape here = graph.variable(name).type.shape;
     if (const Shape there = offered[name]->type.shape; here != there) {
       throw Error(fmt::format("'{}' has shape {}, but the one to borrow has shape {}", name, to_string(here),
@@ -150,6 +155,7 @@ void borrow(Graph graph, const std::vector<Variable>& source, const std::vector<
     }
   }
   for (const std::string& name : names) graph.assign(name, offered[name]->values);
+  return names;
 }
 
 }  // namespace weft

@@ -18,7 +18,9 @@ void require_same_labels(const Model& model, const std::vector<Group>& groups);
 /// `body`, which works in the user's units, as a function from the scaled `input` to the scaled `output`.
 Net::Body with_scaling(Net::Body body, Group input, Group output);
 
-/// Copies into `graph` the weights of `source` that `patterns` select; by default, all whose names they share.
-void borrow(Graph graph, const std::vector<Variable>& source, const std::vector<std::string>& patterns = {});
+/// Copies into `graph` the weights that have the same name in `source`, if `patterns` select them, and returns their
+/// names. They fit only the scaling that they were trained with; see `LearnerOptions::inherited`.
+std::vector<std::string> borrow(Graph graph, const std::vector<Variable>& source,
+                                const std::vector<std::string>& patterns = {});
 
 }  // namespace weft

@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "weft/graph/core_ops.hpp"
 #include "weft/graph/evaluate.hpp"
 #include "weft/graph/walk.hpp"
 #include "weft/models/model/predict.hpp"
@@ -77,15 +76,15 @@ std::optional<double> overall_mse(const std::vector<Pairing>& pairings, const Po
 
 class Scorer {
  public:
-  Scorer(const Model& model, const Table& table, const Rows& rows, std::size_t warmup)
-      : model_(model), table_(table), rows_(rows), warmup_(warmup) {
-    const Values outputs = model.outputs(warmup);
-    const std::vector<Numbers> predicted = compute(outputs, rows);
+  Scorer(std::span<const Model> models, std::span<const double> folds, const Table& table, const Rows& rows,
+         std::size_t warmup)
+      : model_(models[0]), models_(models), folds_(folds), table_(table), rows_(rows), warmup_(warmup) {
+    const std::vector<Numbers> predicted = compute(std::identity(), rows);
     in_order_ = paired(predicted);
-    if (depends_on_time(outputs) && warmup == 0) {
-      alone_ = paired(compute(outputs, {rows.rows, std::vector<std::size_t>(rows.rows.size(), 1)}));
+    if (warmup == 0 && depends_on_time(model_.outputs())) {
+      alone_ = paired(compute(std::identity(), {rows.rows, std::vector<std::size_t>(rows.rows.size(), 1)}));
     }
-    if (model.inversion) pair_outcomes(*model.inversion, predicted);
+    if (model_.inversion) pair_outcomes(*model_.inversion, predicted);
   }
 
   [[nodiscard]] Scores operator()(const std::string& label, const Positions& rows) const {
@@ -106,10 +105,24 @@ class Scorer {
   }
 
  private:
-  [[nodiscard]] std::vector<Numbers> compute(Values outputs, const Rows& rows) const {
-    for (Value& output : outputs) output = broadcast(output, output.type().with(Axes::data));
-    return evaluate(outputs, read_inputs(model_, outputs, table_, rows, warmup_),
-                    {.backend = quickest_backend(outputs, rows.rows.size())});
+  /// The predictions of `view` of each model, on that model's own rows.
+  [[nodiscard]] std::vector<Numbers> compute(const std::function<Model(const Model&)>& view, const Rows& rows) const {
+    std::vector<Numbers> merged;
+    for (std::size_t fold = 0; fold < models_.size(); ++fold) {
+      const Values outputs = view(models_[fold]).outputs(warmup_);
+      std::vector<Numbers> own = evaluate(outputs, read_inputs(model_, outputs, table_, rows, warmup_),
+                                          {.backend = quickest_backend(outputs, rows.rows.size())});
+      if (fold == 0) {
+        merged = std::move(own);
+        continue;
+      }
+      for (std::size_t n = 0; n < own.size(); ++n) {
+        for (std::size_t at = 0; at < own[n].size(); ++at) {
+          if (folds_[at / outputs[n].width()] == static_cast<double>(fold)) merged[n][at] = own[n][at];
+        }
+      }
+    }
+    return merged;
   }
 
   [[nodiscard]] Pairing pair(const std::string& group, Numbers computed) const {
@@ -135,12 +148,16 @@ class Scorer {
     }
     // Each member has an opinion of its own action, and none of their mean.
     if (inversion.opinion.empty() || model_.graph.options().members > 1) return;
-    Model forward = model_;
-    forward.predictions = {{inversion.outcome, inversion.opinion}};
-    expected_ = {pair(inversion.outcome, compute(forward.outputs(warmup_), rows_)[0])};
+    const auto opinion_of = [&](Model model) {
+      model.predictions = {{inversion.outcome, model.inversion.value_or(inversion).opinion}};
+      return model;
+    };
+    expected_ = {pair(inversion.outcome, compute(opinion_of, rows_)[0])};
   }
 
   const Model& model_;
+  std::span<const Model> models_;
+  std::span<const double> folds_;
   const Table& table_;
   const Rows& rows_;
   std::size_t warmup_;
@@ -171,10 +188,15 @@ std::vector<std::pair<std::string, Positions>> scored_parts(const Table& table, 
 }
 
 std::vector<Scores> score(const Model& model, const Table& table, const Rows& rows, const ScoreOptions& options) {
-  const Scorer scorer(model, table, rows, options.warmup);
+  const Scorer scorer({&model, 1}, {}, table, rows, options.warmup);
   std::vector<Scores> results;
   for (const auto& [label, positions] : scored_parts(table, rows, options)) results.push_back(scorer(label, positions));
   return results;
+}
+
+Scores score_out_of_fold(std::span<const Model> models, std::span<const double> folds, const Table& table,
+                         const Rows& rows, std::size_t warmup) {
+  return Scorer(models, folds, table, rows, warmup)({}, scored_parts(table, rows, {warmup})[0].second);
 }
 
 std::vector<Scores> score(const Model& model, const Table& table, const ScoreOptions& options) {

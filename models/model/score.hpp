@@ -39,6 +39,10 @@ struct ScoreOptions {
 std::vector<Scores> score(const Model& model, const Table& table, const ScoreOptions& options = {});
 std::vector<Scores> score(const Model& model, const Table& table, const Rows& rows, const ScoreOptions& options = {});
 
+/// Scores each row by the model that was not trained on it: `models[folds[n]]` for `rows.rows[n]`.
+Scores score_out_of_fold(std::span<const Model> models, std::span<const double> folds, const Table& table,
+                         const Rows& rows, std::size_t warmup);
+
 /// Positions in `rows` past the warm-up: all of them under an empty label, then those of each value of column `by`.
 std::vector<std::pair<std::string, std::vector<std::size_t>>> scored_parts(const Table& table, const Rows& rows,
                                                                            const ScoreOptions& options);

@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sequence, declared, column)
 
 namespace {
 
-using namespace storage;  // NOLINT(google-build-using-namespace): this file is its only caller
+using namespace storage;
 
 constexpr const char* version_key = "weft.version";
 constexpr const char* model_key = "weft.model";

@@ -79,9 +79,9 @@ double kolmogorov_exact(double d, std::size_t n) {
       double total = 0;
       if (std::abs(static_cast<double>(arrived) - time) < size * d - slack) {
         double poisson = std::exp(-gap);
-        for (std::size_t more = 0; more <= std::min(arrived, most_arrivals);
-             poisson *= gap / static_cast<double>(++more)) {
+        for (std::size_t more = 0; more <= std::min(arrived, most_arrivals); ++more) {
           total += chance[arrived - more] * poisson;
+          poisson *= gap / static_cast<double>(more + 1);
         }
       }
       chance[arrived] = total;

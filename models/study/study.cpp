@@ -54,6 +54,11 @@ Setting variant_document(const Setting& study, Choices choices, Setting seeds) {
   document.overlay({.children = {seeds}});
   for (Setting& option : choices) {
     std::erase_if(option.children, [](const Setting& entry) { return entry.key == "model"; });
+    if (const Setting* constants = option.find("let")) {
+      std::vector<std::string> known;
+      for (const Setting& constant : document.entries("let")) known.push_back(constant.key);
+      constants->allow(known);
+    }
     document.overlay(option);
   }
   return document;

@@ -39,14 +39,16 @@ Cohort::Cohort(const StageContext& context, std::size_t first_member, Batches ba
       scorer_(context.scorer->clone()),
       learner_means_(*learner_, lanes_),
       scorer_means_(*scorer_, lanes_),
-      rate_slot_(learner_->slot(rate_variable)),
       referees_(std::min(lanes_, context.members - first_), Referee(context.stage.stop)),
       running_(referees_.size()),
       losses_(lanes_),
       scratch_(lanes_) {
   load(*learner_);
   load(*scorer_);
-  full_rates_ = learner_->read(rate_slot_);
+  if (context.stage.epochs > 0) {
+    rate_slot_ = learner_->slot(rate_variable);
+    full_rates_ = learner_->read(rate_slot_);
+  }
   for (const std::string& name : context.learnt) {
     const std::size_t slot = learner_->slot(name);
     learnt_.push_back({slot, scorer_->find_slot(name), !name.starts_with(optimizer_state_prefix),
@@ -147,7 +149,9 @@ void Cohort::end(std::size_t member, Ending ending) {
   if (ending != Ending::diverged && epoch_ > 0 && result.curve.back().epoch != epoch_) {
     result.curve.push_back({epoch_, losses_[member]});
   }
-  referees_[member].reset();
+  std::optional<Referee>& referee = referees_[member];
+  if (ending == Ending::diverged && referee && !referee->has_improved()) result.score = std::nan("");
+  referee.reset();
   --running_;
 }
 

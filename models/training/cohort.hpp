@@ -65,7 +65,7 @@ class Cohort {
   std::unique_ptr<Executor> scorer_;
   Means learner_means_;
   Means scorer_means_;
-  std::size_t rate_slot_;
+  std::size_t rate_slot_ = 0;
   std::vector<double> full_rates_;
 
   struct Learnt {

@@ -27,7 +27,7 @@ Learner::Learner(Table table, LearnerOptions options)
     if (has_validation()) throw Error("give 'validation' or 'folds', not both");
     if (options_.graph.members % options_.folds != 0) {
       throw Error(
-          fmt::format("{0} folds need a multiple of {0} members, not {1}", options_.folds, options_.graph.members));
+          fmt::format("folds = {0} needs a multiple of {0} members, not {1}", options_.folds, options_.graph.members));
     }
     dataset_.training.inputs[Dataset::fold_input] = training_rows_.folds(options_.folds, options_.graph.seed);
   }
@@ -48,6 +48,7 @@ Value Learner::columns(const std::string& name, const std::vector<std::string>& 
                        const std::optional<Scale>& scale) {
   if (dataset_.training.inputs.contains(name)) throw Error(fmt::format("there is a group '{}' already", name));
   Group group = Group::fit(name, table_, patterns, training_rows_.rows, scale.value_or(options_.scale));
+  for (const Group& parent : options_.inherited) group.inherit(parent);
   add_input(name, group);
   return scaled_input(model_.groups.emplace_back(std::move(group)), model_.graph);
 }
@@ -145,6 +146,18 @@ Scores Learner::training_scores(const Model& model, std::size_t warmup) const {
 Scores Learner::validation_scores(const Model& model, std::size_t warmup) const {
   if (!has_validation()) throw Error("there are no validation rows");
   return score(model, validation_table(), validation_rows_, {warmup})[0];
+}
+
+std::optional<Scores> Learner::out_of_fold_scores(std::size_t warmup) const {
+  std::vector<Model> models;
+  for (std::size_t fold = 0; fold < options_.folds; ++fold) {
+    std::vector<std::size_t> members = model_.sound_members();
+    std::erase_if(members, [&](std::size_t member) { return member % options_.folds != fold; });
+    if (members.empty()) return std::nullopt;
+    models.push_back(model_.with_members(members));
+  }
+  if (models.empty()) return std::nullopt;
+  return score_out_of_fold(models, dataset_.training.inputs.at(Dataset::fold_input), table_, training_rows_, warmup);
 }
 
 }  // namespace weft

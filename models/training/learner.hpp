@@ -18,6 +18,9 @@ struct LearnerOptions {
   std::variant<std::monostate, double, Table> validation;
   /// Cross-validation: member m is scored on fold m % folds, and trained on the others.
   std::size_t folds = 0;
+  /// The groups of a model whose weights will be borrowed. Columns keep the scaling, and groups the order, they had
+  /// there.
+  std::vector<Group> inherited;
 };
 
 /// How an ensemble predicts. The default is `best` for an inverse, since the mean of two right actions may be wrong,
@@ -57,6 +60,8 @@ class Learner {
   [[nodiscard]] bool has_validation() const { return dataset_.validation.has_value(); }
   [[nodiscard]] Scores training_scores(const Model& model, std::size_t warmup = 0) const;
   [[nodiscard]] Scores validation_scores(const Model& model, std::size_t warmup = 0) const;
+  /// Each row as the members that were not trained on it predict it; empty without folds, or if a fold has diverged.
+  [[nodiscard]] std::optional<Scores> out_of_fold_scores(std::size_t warmup = 0) const;
 
  private:
   void require_sequence(const Value& value) const;

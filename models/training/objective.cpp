@@ -95,7 +95,7 @@ std::vector<std::string> trained_weights(const Value& loss, const Stage& stage) 
   };
   const std::vector<bool> reached = upstream(graph, {loss}, carries);
   std::erase_if(chosen, [&](const std::string& name) { return !reached[graph.find(Kind::variable, name).id()]; });
-  if (chosen.empty()) {
+  if (chosen.empty() && stage.epochs > 0) {
     throw Error("there is nothing to train: the loss depends on no weight that this stage may change", loss.place());
   }
   return {chosen.begin(), chosen.end()};
@@ -120,7 +120,8 @@ Objective::Objective(const Value& loss, const Stage& stage, const Dataset& data,
 
   const Tally tally(roots[0], learnt, data.training);
   const Gradients gradients = mean_gradients(tally, trained_weights(loss, stage));
-  learn.updates = descend(stage.clip ? clip(gradients, *stage.clip) : gradients, stage.optimizer);
+  if (!gradients.empty())
+    learn.updates = descend(stage.clip ? clip(gradients, *stage.clip) : gradients, stage.optimizer);
   std::ranges::copy(tally.updates(), std::back_inserter(learn.updates));
   score.updates = Tally(roots[1], scored, data.validation ? *data.validation : data.training).updates();
 }

@@ -17,6 +17,9 @@ class Referee {
   /// Also notes the score, if its weights are kept, in `outcome`.
   Verdict judge(std::size_t epoch, double score, bool is_last, Outcome& outcome);
 
+  /// Whether any score was better than that of the starting weights.
+  [[nodiscard]] bool has_improved() const { return best_epoch_ > 0; }
+
  private:
   [[nodiscard]] bool falls_steeply(double score) const;
 

@@ -38,11 +38,12 @@ std::size_t cohort_size(const Value& loss, const Plan& plan, const ExecutorOptio
   for (const Value& variable : dependencies({loss}, Kind::variable)) weights += variable.width();
   const std::size_t lanes = vector_lanes(graph.precision, options);
   const std::size_t filled = std::min(lanes, graph.members);
-  constexpr std::size_t weights_per_filled_lane = 64;
-  if (weights * (plan.batch < lanes ? 1 : 4) >
-      weights_per_filled_lane * filled * (16 / std::min<std::size_t>(16, lanes)))
-    return 1;
-  return filled;
+  // Full vectors of members repay about this many weights, and fewer if a batch would fill the lanes by itself.
+  const std::size_t repaid = filled * (plan.batch < lanes ? 1024 : 256) / lanes;
+  if (weights > repaid) return 1;
+  // Two vectors of members hide each other's latency, while they fit in the first cache and leave work for all threads.
+  constexpr std::size_t tiny = 160;
+  return weights <= tiny && graph.members >= 8 * lanes ? 2 * lanes : filled;
 }
 
 /// The values that each member starts the stage with.

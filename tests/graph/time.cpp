@@ -119,7 +119,7 @@ TEST_CASE("denormal numbers are flushed inside a run, and only there") {
     double last = 0;
     for (const double& x : impulse) stream->step({{&x}, {&last}});
     CHECK(last == 0);
-    volatile double smallest = std::numeric_limits<double>::min();
+    const volatile double smallest = std::numeric_limits<double>::min();
     CHECK(smallest / 2 > 0);
   }
 }

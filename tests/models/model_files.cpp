@@ -43,7 +43,7 @@ TEST_CASE("expressions follow the usual precedence") {
   CHECK(at_two("(x < 3) + (x >= 2) + (x == 1 + 1) + (x > 2) + (x <= 1)") == 3);
   CHECK(at_two("concat(1, x, v, 4)[2] + sum(concat(1, x, v, 4)[1:3]) + sum(concat(x, 5, 7)[1:]) + concat(x, 0)[:1]") ==
         56);
-  CHECK(at_two("where(x > 5, 1, max(x, 1.5e1)) + width(u) + .5") == 16.5);
+  CHECK(at_two("where(x > 5, 1, max(x, 1.5e1)) + width(u) * width(x) + .5") == 16.5);
   CHECK(at_two("x * pi * cos(0)") == 2 * std::numbers::pi);
   CHECK(at_two("grad(x^3, x)") == 12);
   CHECK(at_two("prev(x) + prev(x, 2, start = 7) + prev(x, k = 3, start = param(100))") == 108);
@@ -107,7 +107,7 @@ TEST_CASE("a mistake is shown with its file, line, a caret and the nearest valid
   CHECK_ERROR(net_file(stage + "momentum = 0.9"), "it needs optimizer = \"sgd\"");
   CHECK_ERROR(net_file(stage + "freeze = ['g']"), "m.toml:12:12: error: 'g' matches no weight");
   CHECK_ERROR(net_file(stage + "freeze = ['f']"), "nothing to train");
-  CHECK_ERROR(net_file(stage + "rate = -1"), "'rate' must be at least 0");
+  CHECK_ERROR(net_file(stage + "rate = -1"), "m.toml:12:1: error: 'rate' must be at least 0");
 }
 
 TEST_CASE("a long expression and a long chain of equations need no deep stack") {
@@ -173,6 +173,48 @@ TEST_CASE("a stage can start from the weights of an earlier one") {
   CHECK(graph.variable("f.a").values[0] == near(-2, 1e-15));
   CHECK(graph.variable("f.b").values[0] == near(-3, 1e-15));
   CHECK(net_file(net + "from = 'init'").train().graph.variable("f.b").values[0] == near(-1, 1e-15));
+}
+
+TEST_CASE("weights that are borrowed from a file bring their scaling") {
+  const Folder folder;
+  const auto file = [&](const std::string& data, const std::string& columns, const std::string& stage) {
+    return ModelFile(folder.write(
+        "m.toml", "[data]\n" + data + "\n[columns]\nin = " + columns +
+                      "\n[net.f]\ny = 'dense(x, 1)'\n[predict]\nt = 'f(in)'\n[[stage]]\nloss = 'mse(f(in), t)'\n" +
+                      stage));
+  };
+  folder.write("old.csv", rows);
+  const Table fresh = read_table(folder.write("new.csv", "u,v,t\n50,1,7\n70,2,9\n"));
+  const Model parent = file("file = 'old.csv'", "['u', 'v']", "").train();
+  save(parent, folder / "parent.weft");
+
+  const std::string borrowing = "from = 'parent.weft'\nepochs = 0";
+  CHECK(to_csv(predict(file("file = 'new.csv'", "['u', 'v']", borrowing).train(), fresh)) ==
+        to_csv(predict(parent, fresh)));
+  CHECK_ERROR(file("file = 'new.csv'", "['v', 'u']", borrowing), "in the order u, v");
+  CHECK_ERROR(file("file = 'new.csv'\nscale = [0.1, 0.9]", "['u', 'v']", borrowing), "another scale for column 'u'");
+}
+
+TEST_CASE("the user is told of weights that no stage trains") {
+  CHECK(net_file("h = 'param(1)'\ny = 'param(2)'\n[[stage]]\nloss = 'f(u)'").notes() ==
+        std::vector<std::string>{"no stage trains f.h"});
+}
+
+TEST_CASE("with folds, each row is scored by the members that were not trained on it") {
+  ModelFile file = model_file(
+      "precision = 'float64'\n[data]\nfile = 'd.csv'\nscale = 'none'\nfolds = 4\n[predict]\nt = 'f(u)'\n[net.f]\ny = "
+      "'param(0)'\n"
+      "[[stage]]\nloss = 'mse(f(u), t)'\noptimizer = 'sgd'\nrate = 0.5\nepochs = 1");
+  file.train();
+  // Leaving a value out moves the mean away from it by a third of its distance.
+  CHECK(file.learner().out_of_fold_scores().value_or(Scores()).mse.value_or(0) == near(5 * 16.0 / 9, 1e-12));
+}
+
+TEST_CASE("a study refuses a constant that its model does not have") {
+  const Folder folder;
+  const auto study = folder.write("s.toml", "model = '" + example("distal/arm.toml").string() +
+                                                "'\nseeds = 2\nvary.size.small.let.forward_step = 1");
+  CHECK_ERROR(run_study(study), "did you mean 'forward_steps'?");
 }
 
 TEST_CASE("an ensemble predicts its mean, or keeps its best member") {

@@ -12,6 +12,7 @@ Numbers errors(int table, const std::string& size, const std::string& net) {
   const Table measured = read_table(example("rolling/grain_size.csv"));
   const Table predicted =
       read_table(example(table == 3 ? "rolling/table3_grain_4-7-4-2.csv" : "rolling/table4_grain_4-9-9-2.csv"));
+  const Table::Column& by_net = predicted.column(size + "_" + net + "_um");
   Numbers result;
   for (std::size_t row = 0; row < predicted.rows(); ++row) {
     const auto is_specimen = [&](std::size_t other) {
@@ -21,8 +22,7 @@ Numbers errors(int table, const std::string& size, const std::string& net) {
     };
     std::size_t specimen = 0;
     while (!is_specimen(specimen)) ++specimen;
-    result.push_back(measured.column(size + "_grain_um").number(specimen) -
-                     predicted.column(size + "_" + net + "_um").number(row));
+    result.push_back(measured.column(size + "_grain_um").number(specimen) - by_net.number(row));
   }
   return result;
 }

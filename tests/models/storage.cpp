@@ -81,6 +81,7 @@ TEST_CASE("a loaded model is a net in the user's units, with its columns matched
     const Value y = as_net(model, "forward", {"b", "a"})(g.input("x", 2));
     CHECK(evaluate(y, {{{"x", {1, 2e6}}}}).back() == near(predicted(model)[1], 1e-6));
     CHECK(g.weights()[0] == (members == 1 ? "forward.dense.weight" : "forward.0.dense.weight"));
+    CHECK_ERROR(as_net(model, "forward", {"t"}, {"a", "b"}), "is not among the loaded model's");
     CHECK_ERROR(as_net(model, "forward", {"a", "c"}), "'c' is not among the loaded model's inputs");
   }
 }

@@ -27,6 +27,8 @@ TEST_CASE("a table gives the same numbers however it was saved") {
            " A , B \n 1.5 , -2 \n\n3,400\n,\n",
            "a,b,,\n\"1,5\",-2,,\n3,400,,\n",
            "Results of June,,\n\na,b,note\n1.5,-2,\"one, \"\"two\"\"\nthree\"\n3,400,5\" pipe\n",
+           "# a b\n1.5 -2\n3 400\n",
+           "# a,b\n1.5,-2\n3,400\n",
            ",a,b\n0,1.5,-2\n1,3,400\n",
        }) {
     INFO(std::string(bytes));
@@ -46,9 +48,20 @@ TEST_CASE("a bad cell is an error with its file, line and column") {
   CHECK_ERROR(table_of("a,b\n1,2\n3\n5,6\n"), "data.csv:3:1: error: this row has 1 cells");
   CHECK_ERROR(table_of("a,b\n1,2\n3,4,5\n5,6\n"), "data.csv:3:5: error: this row has 3 cells");
   CHECK_ERROR(table_of("a,b\n\"1,200\",2\n\"3,400\",4\n").column("a").numbers(), "separators of thousands");
+  CHECK_ERROR(table_of("a;b\n1.000;2,5\n2.500;4\n").column("a").numbers(), "separators of thousands");
+  CHECK_ERROR(table_of("1\n2,4\n3,6\n"), "this row has 2 cells");
+  CHECK_ERROR(table_of("a,b\n1,2,3\n4,5,6\n").column("a"), "which has no header of 3 cells");
   CHECK_ERROR(table_of("a,b\n"), "has no rows");
   CHECK_ERROR(table_of("a,a\n1,2\n").column("a"), "2 columns named 'a'");
   CHECK_ERROR(Learner(table_of("a,b\n1,2\nabc,4\n5,6\n")).column("a"), "data.csv:3:1: error: 'abc'");
+}
+
+TEST_CASE("numbers with units or gaps never become categories") {
+  for (const char* cells : {"5%,0\n6.5%,0", "1 mm,0\n2 mm,0", "$5,0\n$6,0", "n.d.,0\nn.d.,0\n3.5,0"}) {
+    CHECK_ERROR(Learner(table_of(std::string("a,b\n") + cells)).column("a"), "is not a finite number");
+  }
+  CHECK(Learner(table_of("a,b\n316L,0\n304,0\n7075-T6,0")).column("a").width() == 3);
+  CHECK(Learner(table_of("a,b\n1,0\n2,0\n1,0")).columns("a", {"a"}, Scale::categories()).width() == 2);
 }
 
 TEST_CASE("wildcards expand in the order of the file, and a wrong name gets the nearest") {

@@ -134,7 +134,6 @@ TEST_CASE("with patience, the weights that are kept give the best score, however
     CHECK(outcome.ending == ending);
     CHECK(outcome.score == near(net.validation_loss(), 1e-12));
     Overfit unchecked(float64);
-    if (ending == Ending::diverged) return;
     unchecked.train({.optimizer = stage.optimizer, .epochs = outcome.epochs});
     CHECK(outcome.score < unchecked.validation_loss());
   };
@@ -142,13 +141,22 @@ TEST_CASE("with patience, the weights that are kept give the best score, however
   check_ending(Ending::epochs, {.optimizer = Adam{0.03}, .epochs = 1000, .stop = {.patience = 5000}});
   check_ending(Ending::interrupted, {.optimizer = Adam{0.03}, .epochs = 100'000, .stop = {.patience = 100'000}},
                {.on_progress = [](const Progress& progress) { return progress.epoch < 1000; }});
-  check_ending(Ending::diverged, {.optimizer = Sgd{50}, .stop = {.patience = 5000}});
+
+  // The loss is NaN once w passes 0, after two steps.
+  Graph g(float64);
+  const Value w = g.parameter("w", 1, 2.5);
+  const Value loss = w + 0 * log(w);
+  const Outcome outcome = train(loss, {}, {.optimizer = Sgd{1}, .stop = {.patience = 50}}).members[0];
+  CHECK(outcome.ending == Ending::diverged);
+  CHECK(outcome.score == 0.5);
+  CHECK(g.variable("w").values[0] == 0.5);
 }
 
 TEST_CASE("divergence fails with the stage and the epoch, and changes no weight") {
   Overfit net({});
   const Numbers before = net.weights();
   CHECK_ERROR(net.train({.name = "steep", .optimizer = Sgd{50}}), "stage steep diverged at epoch");
+  CHECK_ERROR(net.train({.optimizer = Sgd{50}, .stop = {.patience = 100}}), "diverged at epoch");
   CHECK(net.weights() == before);
 }
 
@@ -172,7 +180,7 @@ TEST_CASE("threads that share a large batch give the same bits as one") {
     const Value hidden = steps == 1 ? sin(dense(x, 470)) : elman(x, 470);
     const Value loss = mean(pow(softplus(dense(hidden, 300)), 1.5));
     Random random(1);
-    const Data data{{{"x", random_numbers(random, 150 * 300 * steps)}}, std::vector(300, steps)};
+    const Data data{{{"x", random_numbers(random, steps * 150 * 300)}}, std::vector(300, steps)};
     train(loss, data, {.optimizer = Sgd{0.5}, .epochs = 1, .batch = 270}, {executor});
     return g.variables()[0].values;
   };

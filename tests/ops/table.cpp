@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <set>
 
@@ -100,7 +101,7 @@ const std::vector<Case>& cases() {
        [](auto a, auto b) { return each([&](double x, double) { return std::exp(x - log_sum_exp(a)); })(a, b); }},
       {"cross_entropy", BUILD(cross_entropy(concat({a, a}), concat({b, b}))),
        [](auto a, auto b) {
-         return total([&](double x, double p) { return 2 * p * (log_sum_exp(a) + std::log(2) - x); })(a, b);
+         return total([&](double x, double p) { return 2 * p * (log_sum_exp(a) + std::numbers::ln2 - x); })(a, b);
        }},
       {"matrix times vector", BUILD(matmul(outer(a, a), b)), scaled_by_dot},
       {"vector times matrix", BUILD(matmul(a, outer(b, a))), scaled_by_dot},

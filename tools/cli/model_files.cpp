@@ -1,5 +1,7 @@
 // The commands that take a model file.
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "output.hpp"
@@ -35,6 +37,10 @@ Model run_stages(ModelFile& file, const Arguments& arguments) {
     status.clear();
     fmt::print(stderr, "{} (compiled in {:.3f} s, ran in {:.3f} s)\n", describe(stage), stage.compile_seconds,
                stage.run_seconds);
+    const StopRule& rule = file.steps()[file.learner().model().history.size() - 1].stage.stop;
+    const auto met = [](const Outcome& outcome) { return outcome.met_target_at.has_value(); };
+    if (rule.target && std::ranges::none_of(stage.members, met))
+      note(fmt::format("its target of {} was not met", brief(*rule.target)));
   });
 }
 
@@ -47,14 +53,20 @@ void report(const ModelFile& file, const Model& model, const Arguments& argument
     entry["run_seconds"] = stage.run_seconds;
   }
   std::string text;
-  const auto add = [&](const char* rows, const Scores& scores) {
-    json[rows] = to_json(scores);
-    text += fmt::format("on the {} {} rows:\n{}", scores.rows, rows, describe(scores));
+  const Stage last = file.steps().empty() ? Stage() : file.steps().back().stage;
+  const std::size_t warmup = last.warmup.value_or(all) == all ? last.burn_in : last.warmup.value_or(0);
+  json["warmup"] = warmup;
+  const auto add = [&](const char* key, const char* rows, const Scores& scores) {
+    json[key] = to_json(scores);
+    text += fmt::format("on {} {}{}:\n{}", scores.rows, rows,
+                        warmup > 0 ? fmt::format(", with --warmup {}", warmup) : "", describe(scores));
   };
-  const std::size_t warmup = file.steps().empty() ? 0 : file.steps().back().stage.burn_in;
-  if (!model.predictions.empty()) add("training", learner.training_scores(model, warmup));
-  if (!model.predictions.empty() && learner.has_validation())
-    add("validation", learner.validation_scores(model, warmup));
+  if (!model.predictions.empty()) {
+    add("training", "training rows", learner.training_scores(model, warmup));
+    if (learner.has_validation()) add("validation", "validation rows", learner.validation_scores(model, warmup));
+    if (const auto scores = learner.out_of_fold_scores(warmup))
+      add("out_of_fold", "rows, each out of its fold", *scores);
+  }
   if (model.inversion && model.inversion->plant) {
     json["plant_calls"] = model.inversion->plant_calls;
     text += fmt::format("plant calls in training: {}\n", model.inversion->plant_calls);
@@ -83,6 +95,7 @@ void train(const Arguments& arguments) {
     instrument_of(file.learner().model());
     for (const std::string& path : sounds) check_output(path, file);
   }
+  for (const std::string& text : file.notes()) note(text);
   const Model model = run_stages(file, arguments);
   save(model, arguments.output);
   if (!arguments.wav.empty()) write_notes(model, file.learner().table(), sounds[0], sounds[1]);

@@ -39,6 +39,8 @@ void print(std::string_view text) {
   }
 }
 
+void note(const std::string& text) { fmt::print(stderr, "note: {}\n", text); }
+
 void print_json(const Json& json) { print(json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"); }
 
 void print_table(const Table& table, bool as_json) {

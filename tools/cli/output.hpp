@@ -14,6 +14,8 @@ Overrides overrides_of(const Arguments& arguments);
 
 /// To standard output. Throws if it cannot be written.
 void print(std::string_view text);
+/// To standard error.
+void note(const std::string& text);
 void print_json(const Json& json);
 void print_table(const Table& table, bool as_json);
 

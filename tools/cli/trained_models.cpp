@@ -1,5 +1,7 @@
 // The commands that take one trained model.
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "output.hpp"
@@ -93,15 +95,25 @@ std::string summary(const Model& model) {
   return text;
 }
 
+Model load_for_data(const Arguments& arguments) {
+  Model model = load(arguments.model);
+  const bool measures = std::ranges::any_of(dependencies(model.outputs(), Kind::input), is_measurement);
+  if (measures && arguments.warmup == 0)
+    note("this model can set its state from the first measured targets: see --warmup");
+  if (!measures && arguments.warmup > 0)
+    note("this model does not use measured(), so it reads no target during the warm-up");
+  return model;
+}
+
 }  // namespace
 
 void predict(const Arguments& arguments) {
-  const Model model = load(arguments.model);
+  const Model model = load_for_data(arguments);
   print_table(weft::predict(model, read_table(arguments.data), {arguments.warmup}), arguments.json);
 }
 
 void eval(const Arguments& arguments) {
-  const Model model = load(arguments.model);
+  const Model model = load_for_data(arguments);
   const std::vector<Scores> parts = score(model, read_table(arguments.data), {arguments.warmup, arguments.by});
   Json json = to_json(parts[0]);
   std::string text = fmt::format("{} rows:\n{}", parts[0].rows, describe(parts[0]));
