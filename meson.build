@@ -28,6 +28,7 @@ llvm = declare_dependency(
   link_args: llvm_link_args + ['-Wl,--gc-sections'],
 )
 boost = dependency('boost', version: '>= 1.74')
+eigen = dependency('eigen3', version: '>= 3.4', include_type: 'system')
 fmt = dependency('fmt', version: '>= 9')
 json = dependency('nlohmann_json', version: '>= 3.11')
 toml = dependency('tomlplusplus', version: '>= 3.3')
@@ -51,7 +52,7 @@ libweft = static_library(
   'weft',
   sources,
   cpp_args: ['-DWEFT_BUILDING_LIBRARY'],
-  dependencies: [headers, boost, fmt, json, llvm, threads, toml],
+  dependencies: [headers, boost, eigen, fmt, json, llvm, threads, toml],
 )
 # Linked whole, because ops register themselves.
 weft_dep = declare_dependency(link_whole: libweft, dependencies: [headers, threads])

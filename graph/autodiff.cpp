@@ -65,8 +65,7 @@ class ReversePass {
     accumulate(y, graph_.constant({1}, y.type()));
 
     // The gradient of a delay is an advance. In a loop it is needed before the adjoint that it reads exists.
-    const auto carries = [](const Value& node) { return node.op()->gradient || node.op() == delay_op; };
-    const std::vector<bool> reached = upstream(graph_, {y}, carries);
+    const std::vector<bool> reached = upstream(graph_, {y}, carries_gradient);
     std::vector<std::pair<Value, Value>> advances;
     for (const Value& node : order) {
       if (per_row || node.op() != delay_op || !active_[node.id()] || !reached[node.id()]) continue;
@@ -80,6 +79,11 @@ class ReversePass {
 
   Value gradient(const Value& node) {
     return adjoint_[node.id()].empty() ? graph_.constant({0}, adjoint_type(node)) : adjoint_[node.id()];
+  }
+
+  Values gradients(Values nodes) {
+    for (Value& node : nodes) node = gradient(node);
+    return nodes;
   }
 
  private:
@@ -138,11 +142,14 @@ class ReversePass {
 
 }  // namespace
 
+bool carries_gradient(const Value& node) { return node.op()->gradient || node.op() == delay_op; }
+
 Values differentiate(const Arg& y, const Values& with_respect_to) {
-  ReversePass pass(y, with_respect_to, evaluation_order({y}), false);
-  Values gradients;
-  for (const Value& value : with_respect_to) gradients.push_back(pass.gradient(value));
-  return gradients;
+  return ReversePass(y, with_respect_to, evaluation_order({y}), false).gradients(with_respect_to);
+}
+
+Values differentiate_rows(const Value& y, const Values& with_respect_to) {
+  return ReversePass(y, with_respect_to, evaluation_order({y}), true).gradients(with_respect_to);
 }
 
 Gradients differentiate(const Arg& loss) {

@@ -17,6 +17,12 @@ using Gradients = std::map<std::string, Value>;
 /// The gradient for each weight that `loss` depends on and that is not frozen.
 Gradients differentiate(const Arg& loss);
 
+/// The same as one gradient for each row, weights' too. `y` must not depend on earlier steps.
+Values differentiate_rows(const Value& y, const Values& with_respect_to);
+
+/// Whether a gradient can pass through `node` to any of its operands.
+bool carries_gradient(const Value& node);
+
 /// The derivative of one row's scalar `s` by `v` in that same row.
 Value grad(const Arg& s, const Arg& v);
 

@@ -12,6 +12,7 @@ inline constexpr std::size_t members = 1'000'000;
 inline constexpr std::size_t variants = 100'000;  // of a study
 inline constexpr std::size_t rows = 2'000'000'000;
 inline constexpr std::size_t arena_bytes = std::size_t{16} << 30;
+inline constexpr std::size_t least_squares_bytes = std::size_t{2} << 30;
 inline constexpr std::size_t file_bytes = std::size_t{8} << 30;
 inline constexpr std::size_t categories = 1000;  // of a text column
 inline constexpr std::size_t nesting = 200;      // of brackets in an expression, and of nets that call nets

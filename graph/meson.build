@@ -33,6 +33,7 @@ sources += files(
   'program.cpp',
   'rewrite.cpp',
   'simplify.cpp',
+  'tangent.cpp',
   'unroll.cpp',
   'variables.cpp',
   'walk.cpp',

@@ -4,6 +4,7 @@
 #include "weft/graph/autodiff.hpp"
 #include "weft/graph/evaluate.hpp"
 #include "weft/graph/graphviz.hpp"
+#include "weft/graph/tangent.hpp"
 #include "weft/graph/unroll.hpp"
 #include "weft/models/data/csv.hpp"
 #include "weft/models/files/model_file.hpp"

@@ -94,10 +94,6 @@ class Descent {
 
 }  // namespace
 
-double rate_of(const Optimizer& optimizer) {
-  return std::visit([](const auto& rule) { return rule.rate; }, optimizer);
-}
-
 std::vector<Update> descend(const Gradients& gradients, const Optimizer& optimizer) {
   if (gradients.empty()) throw Error("there is nothing to train: the loss depends on no weight that is not frozen");
   return std::visit([&](const auto& rule) { return Descent(gradients, rule.rate, rule.decay)(rule); }, optimizer);

@@ -32,8 +32,6 @@ inline constexpr const char* rate_variable = "setting:rate";
 /// The names of the variables in which an optimiser remembers things begin with this.
 inline constexpr const char* optimizer_state_prefix = "optimizer:";
 
-double rate_of(const Optimizer& optimizer);
-
 /// One step of `optimizer` for the weights named in `gradients`, and for no others.
 std::vector<Update> descend(const Gradients& gradients, const Optimizer& optimizer);
 

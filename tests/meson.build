@@ -10,6 +10,7 @@ test_sources = files(
   'models/manual.cpp',
   'models/model_files.cpp',
   'models/predictor.cpp',
+  'models/solvers.cpp',
   'models/statistics.cpp',
   'models/storage.cpp',
   'models/tables.cpp',

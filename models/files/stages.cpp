@@ -1,6 +1,8 @@
 #include "weft/models/files/stages.hpp"
 
-#include <fmt/core.h>
+#include <algorithm>
+
+#include <fmt/format.h>
 
 namespace weft {
 namespace {
@@ -10,58 +12,16 @@ class StageReader {
   StageReader(const Setting& table, Names& names) : table_(table), names_(names) {}
 
   Stage read() && {
-    const Setting* optimizer = table_.find("optimizer");
-    const bool is_sgd = optimizer != nullptr && optimizer->one_of({"adam", "sgd"}) == 1;
-    refuse_keys(is_sgd ? std::vector<std::string>{"beta1", "beta2", "epsilon"} : std::vector<std::string>{"momentum"},
-                is_sgd ? "adam" : "sgd");
-    table_.allow({"name",
-                  "loss",
-                  "train",
-                  "freeze",
-                  "from",
-                  "borrow",
-                  "optimizer",
-                  "rate",
-                  "momentum",
-                  "decay",
-                  "beta1",
-                  "beta2",
-                  "epsilon",
-                  "schedule",
-                  "clip",
-                  "keep_optimizer",
-                  "epochs",
-                  "batch",
-                  "batches_per_epoch",
-                  "window",
-                  "segment",
-                  "burn_in",
-                  "warmup",
-                  "shuffle",
-                  "monitor",
-                  "target",
-                  "bits",
-                  "stop_at_target",
-                  "patience",
-                  "until",
-                  "check_every"});
-
+    // clang-format off
+    table_.allow({"name", "loss", "train", "freeze", "from", "borrow", "optimizer", "rate", "momentum", "decay", "beta1",
+                  "beta2", "epsilon", "evidence", "schedule", "clip", "keep_optimizer", "epochs", "batch",
+                  "batches_per_epoch", "window", "segment", "burn_in", "warmup", "shuffle", "monitor", "target", "bits",
+                  "stop_at_target", "patience", "until", "check_every"});
+    // clang-format on
     if_given("name", [&](const Setting& s) { stage_.name = s.text(); });
     if_given("train", [&](const Setting& s) { stage_.train = s.texts(); });
     if_given("freeze", [&](const Setting& s) { stage_.freeze = s.texts(); });
-    if (is_sgd) {
-      Sgd sgd;
-      settings({{"rate", &sgd.rate}, {"momentum", &sgd.momentum}, {"decay", &sgd.decay}});
-      stage_.optimizer = sgd;
-    } else {
-      Adam adam;
-      settings({{"rate", &adam.rate},
-                {"beta1", &adam.beta1},
-                {"beta2", &adam.beta2},
-                {"epsilon", &adam.epsilon},
-                {"decay", &adam.decay}});
-      stage_.optimizer = adam;
-    }
+    stage_.optimizer = read_optimizer();
     if_given("schedule",
              [&](const Setting& s) { stage_.schedule = Schedule(s.one_of({"constant", "cosine", "linear"})); });
     if_given("clip", [&](const Setting& s) { stage_.clip = names_.number(s); });
@@ -76,11 +36,41 @@ class StageReader {
     if (const Setting* setting = table_.find(key)) use(*setting);
   }
 
-  void refuse_keys(const std::vector<std::string>& keys, const char* owner) const {
+  Method read_optimizer() {
+    const std::vector<std::string> names{"adam", "sgd", "lm", "lbfgs"};
+    const Setting* setting = table_.find("optimizer");
+    const std::string& name = names[setting == nullptr ? 0 : setting->one_of(names)];
+    only_for({"adam"}, {"beta1", "beta2", "epsilon"}, name);
+    only_for({"sgd"}, {"momentum"}, name);
+    only_for({"lm"}, {"evidence"}, name);
+    only_for({"adam", "sgd"}, {"rate", "schedule", "clip", "batch", "batches_per_epoch", "window"}, name);
+    if (name == "adam") {
+      Adam adam;
+      settings({{"rate", &adam.rate},
+                {"beta1", &adam.beta1},
+                {"beta2", &adam.beta2},
+                {"epsilon", &adam.epsilon},
+                {"decay", &adam.decay}});
+      return adam;
+    }
+    if (name == "sgd") {
+      Sgd sgd;
+      settings({{"rate", &sgd.rate}, {"momentum", &sgd.momentum}, {"decay", &sgd.decay}});
+      return sgd;
+    }
+    LevenbergMarquardt lm;
+    if_given("decay", [&](const Setting& s) { lm.decay = names_.number(s); });
+    if_given("evidence", [&](const Setting& s) { lm.evidence = s.flag(); });
+    return name == "lm" ? Method(lm) : Lbfgs{lm.decay};
+  }
+
+  void only_for(const std::vector<std::string>& owners, const std::vector<std::string>& keys,
+                const std::string& chosen) const {
+    if (std::ranges::count(owners, chosen) != 0) return;
     for (const std::string& key : keys) {
       if_given(key, [&](const Setting& s) {
-        throw Error(fmt::format("'{}' is not a setting of this stage's optimiser", key), s.key_place,
-                    fmt::format("it needs optimizer = \"{}\"", owner));
+        throw Error(fmt::format("'{}' is not a setting of \"{}\"", key, chosen), s.key_place,
+                    fmt::format("it needs optimizer = \"{}\"", fmt::join(owners, "\" or \"")));
       });
     }
   }
@@ -96,6 +86,8 @@ class StageReader {
       }
       std::vector<double>& values = stage_.by_member[key];
       for (const Setting& item : setting->items()) values.push_back(names_.number(item));
+      // The largest stands for the list where the optimiser checks its range, or asks whether it is used at all.
+      if (!values.empty()) *target = std::ranges::max(values);
     }
   }
 

@@ -54,6 +54,7 @@ Json from_history(const History& history) {
                 {"ending", to_string(outcome.ending)},
                 {"score", from_number(outcome.score)},
                 {"curve", Json::array()}};
+    for (const auto& [name, error] : outcome.standard_errors) member["standard_errors"][name] = from_number(error);
     if (outcome.met_target_at) member["met_target_at"] = *outcome.met_target_at;
     for (const auto& [epoch, loss] : outcome.curve) member["curve"].push_back({epoch, loss});
     members.push_back(std::move(member));
@@ -68,6 +69,8 @@ History to_history(const Json& json, std::size_t members) {
     while (member.at("ending") != to_string(outcome.ending) && outcome.ending != Ending::diverged) {
       outcome.ending = Ending(static_cast<int>(outcome.ending) + 1);
     }
+    const Json errors = member.value("standard_errors", Json::object());
+    for (const auto& [name, error] : errors.items()) outcome.standard_errors[name] = to_number(error);
     if (member.contains("met_target_at")) outcome.met_target_at = to_count(member["met_target_at"]);
     for (const Json& point : member.at("curve")) outcome.curve.push_back({to_count(point.at(0)), point.at(1)});
     history.members.push_back(std::move(outcome));

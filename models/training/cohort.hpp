@@ -1,7 +1,7 @@
 #pragma once
 
-#include "weft/models/training/batches.hpp"
 #include "weft/models/training/referee.hpp"
+#include "weft/models/training/stepper.hpp"
 
 namespace weft {
 
@@ -12,21 +12,19 @@ using Store = std::map<std::string, std::vector<double>>;
 struct StageContext {
   const Stage& stage;
   std::size_t members;  // of the whole ensemble
+  std::size_t lanes;    // members of a cohort; those past the end of the ensemble repeat its last
   Store& store;
   std::vector<Outcome>& outcomes;
 
-  std::unique_ptr<Executor> learner;
-  Ports learner_ports;
-  std::vector<std::string> learnt;  // the variables that the learner changes and that outlive the stage
-  std::unique_ptr<Executor> scorer;
-  Ports scorer_ports;
+  const Stepper* stepper;  // none for a stage of no epochs
+  Pass scorer;
   Order scored_rows;
 };
 
 /// The members that one executor trains side by side. It does not wait for other cohorts, nor they for it.
 class Cohort {
  public:
-  Cohort(const StageContext& context, std::size_t first_member, Batches batches);
+  Cohort(const StageContext& context, std::size_t first_member);
 
   /// Trains up to `epoch`, or until all its members have stopped.
   void advance(std::size_t epoch);
@@ -37,21 +35,9 @@ class Cohort {
   [[nodiscard]] double loss() const { return losses_[0]; }
 
  private:
-  /// Reads and clears the mean that a program has gathered for each member.
-  class Means {
-   public:
-    Means(Executor& executor, std::size_t members);
-    void take(std::vector<double>& means);
-
-   private:
-    Executor* executor_;
-    std::size_t total_;
-    std::size_t rows_;
-    std::vector<double> counts_;
-  };
-
+  void start();
   void load(Executor& executor) const;
-  void run_epoch();
+  bool run_epoch();
   void check(std::optional<Ending> last);
   void keep(std::size_t member);
   void end(std::size_t member, Ending ending);
@@ -59,17 +45,11 @@ class Cohort {
 
   const StageContext* context_;
   std::size_t first_;
-  std::size_t lanes_;  // members of the executor; those past the end of the ensemble repeat its last
-  Batches batches_;
-  std::unique_ptr<Executor> learner_;
-  std::unique_ptr<Executor> scorer_;
-  Means learner_means_;
-  Means scorer_means_;
-  std::size_t rate_slot_ = 0;
-  std::vector<double> full_rates_;
+  // These two exist only while it runs, so that a large ensemble need not hold them all at once.
+  std::unique_ptr<Stepper> stepper_;
+  Pass scorer_;
 
   struct Learnt {
-    std::size_t slot;
     std::optional<std::size_t> scorer_slot;
     bool is_weight;
     std::vector<double>* stored;
@@ -81,7 +61,7 @@ class Cohort {
   std::size_t epoch_ = 0;
   std::size_t next_point_ = 1;
   std::vector<double> losses_;
-  std::vector<double> scratch_;
+  std::vector<double> scores_;
 };
 
 }  // namespace weft

@@ -31,46 +31,28 @@ Value relative_weight(Graph& graph, const std::vector<double>& weights) {
   return convert(weight * (static_cast<double>(weights.size()) / total), graph.options().precision);
 }
 
-/// A value summed over the rows of one window of one batch.
-struct Tally {
-  /// `counts` is 1 for the rows that are scored, and 0 for the others.
-  Tally(const Value& value, const Value& counts, const Data& data)
-      : terms(broadcast(value, value.type().with(value.type().axes | Axes::data)) *
-              convert(counts, value.type().precision)),
-        rows(sum_over(broadcast(counts, counts.type().with(counts.type().axes | Axes::data)), Axes::data)) {
+/// `counts` is 1 for the rows that are scored, and 0 for the others.
+Tally tally_of(const Value& value, const Value& counts, const Data& data) {
+  const auto for_each_row = [](const Value& x) { return broadcast(x, x.type().with(x.type().axes | Axes::data)); };
+  const Precision precision = value.type().precision;
+  Tally tally{for_each_row(value) * convert(counts, precision), sum_over(for_each_row(counts), Axes::data)};
+  if (const auto weights = data.inputs.find(Dataset::weight_input); weights != data.inputs.end()) {
     Graph graph = value.graph();
-    if (const auto weights = data.inputs.find(Dataset::weight_input); weights != data.inputs.end()) {
-      terms = terms * convert(relative_weight(graph, weights->second), value.type().precision);
-    }
+    tally.terms = tally.terms * convert(relative_weight(graph, weights->second), precision);
   }
-
-  [[nodiscard]] std::vector<Update> updates() const {
-    Graph graph = terms.graph();
-    const auto add_to = [&](const char* name, const Value& amount) {
-      const Value variable = state(graph, name, Precision::float64);
-      return Update{variable, variable + convert(amount, Precision::float64)};
-    };
-    return {add_to(Objective::total_variable, sum_over(terms, Axes::data)), add_to(Objective::rows_variable, rows)};
-  }
-
-  Value terms;
-  Value rows;
-};
-
-/// The gradient of the mean over rows. Dividing last lets the compiler work through a batch in blocks.
-Gradients mean_gradients(const Tally& loss, const std::vector<std::string>& names) {
-  const Graph graph = loss.terms.graph();
-  Values weights;
-  for (const std::string& name : names) weights.push_back(graph.find(Kind::variable, name));
-  const Values sums = differentiate(loss.terms, weights);
-  const Value share = 1 / max(loss.rows, 1);
-  Gradients gradients;
-  for (std::size_t n = 0; n < names.size(); ++n)
-    gradients[names[n]] = sums[n] * convert(share, sums[n].type().precision);
-  return gradients;
+  return tally;
 }
 
 }  // namespace
+
+std::vector<Update> Tally::updates() const {
+  Graph graph = terms.graph();
+  const auto add_to = [&](const char* name, const Value& amount) {
+    const Value variable = state(graph, name, Precision::float64);
+    return Update{variable, variable + convert(amount, Precision::float64)};
+  };
+  return {add_to(total_variable, sum_over(terms, Axes::data)), add_to(rows_variable, rows)};
+}
 
 std::vector<std::string> trained_weights(const Value& loss, const Stage& stage) {
   const Graph graph = loss.graph();
@@ -90,9 +72,7 @@ std::vector<std::string> trained_weights(const Value& loss, const Stage& stage) 
   }
 
   // Weights that no gradient reaches are left out, so that decay does not move them.
-  const auto carries = [](const Value& node) {
-    return node.op()->gradient || node.op() == delay_op || node.op()->simulate;
-  };
+  const auto carries = [](const Value& node) { return carries_gradient(node) || node.op()->kind == Kind::plant; };
   const std::vector<bool> reached = upstream(graph, {loss}, carries);
   std::erase_if(chosen, [&](const std::string& name) { return !reached[graph.find(Kind::variable, name).id()]; });
   if (chosen.empty() && stage.epochs > 0) {
@@ -101,29 +81,23 @@ std::vector<std::string> trained_weights(const Value& loss, const Stage& stage) 
   return {chosen.begin(), chosen.end()};
 }
 
-Objective::Objective(const Value& loss, const Stage& stage, const Dataset& data, std::size_t members) {
-  const Value monitor = stage.stop.monitor.empty() ? loss : stage.stop.monitor;
-  require_one_number_per_row(loss, "a loss");
-  require_one_number_per_row(monitor, "a monitor");
-  GraphOptions options = loss.graph().options();
-  options.members = members;
-  Graph graph(options);
-  const Values roots = select_members({loss, monitor}, graph, std::vector<std::size_t>(members));
+Objective::Objective(const Value& row_loss, const Stage& stage, const Dataset& data, std::size_t members)
+    : graph({row_loss.graph().options().precision, row_loss.graph().options().seed, members}) {
+  const Value row_monitor = stage.stop.monitor.empty() ? row_loss : stage.stop.monitor;
+  require_one_number_per_row(row_loss, "a loss");
+  require_one_number_per_row(row_monitor, "a monitor");
+  const Values roots = select_members({row_loss, row_monitor}, graph, std::vector<std::size_t>(members));
+  for (const std::string& name : trained_weights(row_loss, stage)) weights.push_back(graph.find(Kind::variable, name));
 
   Value learnt = stage.burn_in == 0 ? graph.constant(1) : graph.step() >= static_cast<double>(stage.burn_in);
   Value scored = learnt;
   if (data.folds > 0) {
-    const Value held_out = graph.input(Dataset::fold_input) == state(graph, fold_variable, options.precision);
+    const Value held_out = graph.input(Dataset::fold_input) == state(graph, fold_variable, graph.options().precision);
     scored = scored * held_out;
     learnt = learnt * (1 - held_out);
   }
-
-  const Tally tally(roots[0], learnt, data.training);
-  const Gradients gradients = mean_gradients(tally, trained_weights(loss, stage));
-  if (!gradients.empty())
-    learn.updates = descend(stage.clip ? clip(gradients, *stage.clip) : gradients, stage.optimizer);
-  std::ranges::copy(tally.updates(), std::back_inserter(learn.updates));
-  score.updates = Tally(roots[1], scored, data.validation ? *data.validation : data.training).updates();
+  loss = tally_of(roots[0], learnt, data.training);
+  monitor = tally_of(roots[1], scored, data.validation ? *data.validation : data.training);
 }
 
 }  // namespace weft

@@ -4,18 +4,30 @@
 
 namespace weft {
 
-/// The programs of one stage, in a graph of their own. Each adds to two variables, whose ratio is its mean over rows.
-struct Objective {
+/// A value that is summed over the rows, with the number of rows that count.
+struct Tally {
   static constexpr const char* total_variable = "tally:total";
   static constexpr const char* rows_variable = "tally:rows";
+
+  /// Adds both to their variables.
+  [[nodiscard]] std::vector<Update> updates() const;
+
+  Value terms;  // of each row, times its weight; 0 for a row that does not count
+  Value rows;   // within one window of one batch
+};
+
+/// What a stage lowers and what it is scored by, in a graph of their own.
+struct Objective {
   /// The fold that each member is scored on.
   static constexpr const char* fold_variable = "setting:fold";
 
   /// For `members` members side by side.
-  Objective(const Value& loss, const Stage& stage, const Dataset& data, std::size_t members);
+  Objective(const Value& row_loss, const Stage& stage, const Dataset& data, std::size_t members);
 
-  Program learn;  // updates the weights, and tallies the loss
-  Program score;  // tallies the monitor
+  Graph graph;
+  Tally loss;
+  Tally monitor;
+  Values weights;  // those to train
 };
 
 /// The weights that `stage` trains, among those that `loss` depends on.

@@ -39,13 +39,28 @@ struct StopRule {
 double mse_of_bits(double bits);
 double bits_of_mse(double mse);
 
+/// For a loss that is a sum of squares. An epoch is one iteration over all rows, and it stops once it has converged.
+struct LevenbergMarquardt {
+  /// Adds decay / 2 times the squared weights to the loss.
+  double decay = 0;
+  /// Lets the data set such a penalty for each group of weights, by MacKay's evidence.
+  bool evidence = false;
+};
+
+/// The same for any smooth loss, and for models that are too large for Levenberg-Marquardt.
+struct Lbfgs {
+  double decay = 0;
+};
+
+using Method = std::variant<Adam, Sgd, LevenbergMarquardt, Lbfgs>;
+
 struct Stage {
   std::string name;
   /// Patterns over weights. By default all that are not frozen are trained. `freeze` wins over `train`.
   std::vector<std::string> train;
   std::vector<std::string> freeze;
 
-  Optimizer optimizer = Adam{};
+  Method optimizer = Adam{};
   /// Settings of the optimiser that differ from member to member, such as "rate". A short list repeats.
   std::map<std::string, std::vector<double>> by_member;
   Schedule schedule = Schedule::constant;
@@ -106,7 +121,7 @@ class Divergence : public Failure {
   using Failure::Failure;
 };
 
-enum class Ending : std::uint8_t { epochs, target, patience, steep, interrupted, diverged };
+enum class Ending : std::uint8_t { epochs, target, patience, steep, converged, interrupted, diverged };
 const char* to_string(Ending ending);
 
 /// What became of one member in one stage.
@@ -123,6 +138,8 @@ struct Outcome {
   std::optional<std::size_t> met_target_at;
   /// Every epoch at first, then ever more sparsely.
   std::vector<Point> curve;
+  /// By weight, after a least-squares fit of single numbers with no penalty.
+  std::map<std::string, double> standard_errors;
 };
 
 struct History {

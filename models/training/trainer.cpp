@@ -10,8 +10,9 @@
 #include "weft/graph/evaluate.hpp"
 #include "weft/graph/parallel.hpp"
 #include "weft/graph/walk.hpp"
+#include "weft/models/solvers/batches.hpp"
+#include "weft/models/solvers/solvers.hpp"
 #include "weft/models/training/cohort.hpp"
-#include "weft/models/training/objective.hpp"
 
 namespace weft {
 namespace {
@@ -30,8 +31,9 @@ void check_settings(const Stage& stage, const Dataset& data) {
 
 /// How many members to put side by side in vector lanes. That pays while one member alone would leave lanes empty, or
 /// wait on its own results, and while all their weights stay in cache.
-std::size_t cohort_size(const Value& loss, const Plan& plan, const ExecutorOptions& options) {
+std::size_t cohort_size(const Value& loss, const Stage& stage, std::size_t records, const ExecutorOptions& options) {
   const GraphOptions graph = loss.graph().options();
+  if (!std::holds_alternative<Adam>(stage.optimizer) && !std::holds_alternative<Sgd>(stage.optimizer)) return 1;
   // In a cohort, members that have stopped would go on calling the plant.
   if (graph.members == 1 || !dependencies({loss}, Kind::plant).empty()) return 1;
   std::size_t weights = 0;
@@ -39,11 +41,22 @@ std::size_t cohort_size(const Value& loss, const Plan& plan, const ExecutorOptio
   const std::size_t lanes = vector_lanes(graph.precision, options);
   const std::size_t filled = std::min(lanes, graph.members);
   // Full vectors of members repay about this many weights, and fewer if a batch would fill the lanes by itself.
-  const std::size_t repaid = filled * (plan.batch < lanes ? 1024 : 256) / lanes;
+  const std::size_t repaid = filled * (std::min(stage.batch, records) < lanes ? 1024 : 256) / lanes;
   if (weights > repaid) return 1;
   // Two vectors of members hide each other's latency, while they fit in the first cache and leave work for all threads.
   constexpr std::size_t tiny = 160;
   return weights <= tiny && graph.members >= 8 * lanes ? 2 * lanes : filled;
+}
+
+/// None for a stage of no epochs.
+std::unique_ptr<Stepper> make_stepper(const Problem& problem) {
+  if (problem.stage.epochs == 0) return nullptr;
+  const Method& method = problem.stage.optimizer;
+  if (const auto* settings = std::get_if<LevenbergMarquardt>(&method))
+    return make_levenberg_marquardt(problem, *settings);
+  if (const auto* settings = std::get_if<Lbfgs>(&method)) return make_lbfgs(problem, *settings);
+  if (const auto* settings = std::get_if<Sgd>(&method)) return make_descent(problem, *settings);
+  return make_descent(problem, std::get<Adam>(method));
 }
 
 /// The values that each member starts the stage with.
@@ -55,7 +68,7 @@ Store starting_values(const Graph& graph, const Stage& stage, const Dataset& dat
     return values;
   };
   Store store;
-  for (const Variable& variable : objective.learn.graph().variables()) {
+  for (const Variable& variable : objective.graph.variables()) {
     if (!graph.find(Kind::variable, variable.name).empty()) {
       store[variable.name] = graph.variable(variable.name).values;
     } else if (variable.name.starts_with(optimizer_state_prefix)) {
@@ -64,13 +77,14 @@ Store starting_values(const Graph& graph, const Stage& stage, const Dataset& dat
   }
   store[warmup_variable] = {static_cast<double>(stage.warmup.value_or(stage.burn_in))};
   for (const auto& [setting, values] : stage.by_member) {
-    if (objective.learn.graph().find(Kind::variable, "setting:" + setting).empty()) {
+    if (stage.epochs > 0 && objective.graph.find(Kind::variable, "setting:" + setting).empty()) {
       throw Error(fmt::format("this optimiser has no setting '{}' to vary from member to member", setting));
     }
     if (values.empty() || members % values.size() != 0) {
       throw Error(fmt::format("{} values of '{}' need a multiple of that many members, not {}", values.size(), setting,
                               members));
     }
+    if (std::ranges::min(values) < 0) throw Error(fmt::format("'{}' must be at least 0", setting));
     store["setting:" + setting] = for_each_member(values);
   }
   if (data.folds > 0) {
@@ -86,12 +100,11 @@ void compile_scorer(StageContext& context, const Program& score, const Data& dat
   const Stage& stage = context.stage;
   context.scored_rows = natural_order(score.roots(), data);
   const std::size_t checks = stage.stop.is_named() ? stage.epochs / stage.stop.every + 1 : 1;
-  const std::size_t cohorts = std::max<std::size_t>(1, context.members / score.graph().options().members);
+  const std::size_t cohorts = std::max<std::size_t>(1, context.members / context.lanes);
   if (options.backend == Backend::compiler) {
     options.backend = quickest_backend(score.roots(), context.scored_rows.rows.size() * checks * cohorts);
   }
-  context.scorer = make_executor(score, Plan::over(context.scored_rows, records_side_by_side, 1), options);
-  context.scorer_ports = context.scorer->bind(data);
+  context.scorer = Pass(score, Plan::over(context.scored_rows, records_side_by_side, 1), data, options);
 }
 
 /// Advances all cohorts in rounds of about a tenth of a second, and reports between them.
@@ -117,8 +130,9 @@ void run_cohorts(std::vector<Cohort>& cohorts, const std::string& name, const St
 void check_stage(const Value& loss, const Dataset& data, const Stage& stage) {
   check_settings(stage, data);
   const Objective objective(loss, stage, data, 1);
+  const Order pieces = training_pieces(natural_order({loss}, data.training), stage);
+  make_stepper({objective, stage, data.training, pieces, 0});
   starting_values(loss.graph(), stage, data, objective);
-  training_pieces(natural_order(objective.learn.roots(), data.training), stage);
 }
 
 History Trainer::train(const Value& loss, const Dataset& data, const Stage& stage, const RunOptions& options) {
@@ -130,40 +144,36 @@ History Trainer::train(const Value& loss, const Dataset& data, const Stage& stag
                   .members = std::vector<Outcome>(members)};
 
   const Order pieces = training_pieces(natural_order({loss}, data.training), stage);
-  const Plan plan = Plan::over(pieces, stage.batch, stage.window);
-  const std::size_t lanes = cohort_size(loss, plan, options.executor);
+  const std::size_t lanes = cohort_size(loss, stage, pieces.records(), options.executor);
   const Objective objective(loss, stage, data, lanes);
+  const std::uint64_t shuffle_seed = Random(graph.options().seed).fork("order").fork(stages_).bits();
+  const std::unique_ptr<Stepper> stepper = make_stepper({objective, stage, data.training, pieces, shuffle_seed});
   Store store = starting_values(graph, stage, data, objective);
   for (const auto& [name, values] : optimizer_state_) {
     if (stage.keep_optimizer && store.contains(name)) store[name] = values;
   }
 
-  StageContext context{.stage = stage, .members = members, .store = store, .outcomes = history.members};
-  // A stage of no epochs never runs its learner, so it gets the one that costs least to make.
-  context.learner = stage.epochs > 0 ? make_executor(objective.learn, plan, options.executor)
-                                     : make_executor(objective.learn, {}, {Backend::interpreter});
-  context.learner_ports = context.learner->bind(data.training);
-  for (const Update& update : objective.learn.updates) {
-    if (store.contains(update.variable.name())) context.learnt.push_back(update.variable.name());
-  }
-  compile_scorer(context, objective.score, data.validation ? *data.validation : data.training, options.executor);
+  if (stepper) stepper->compile(options.executor);
+  StageContext context{stage, members, lanes, store, history.members, stepper.get()};
+  compile_scorer(context, {.updates = objective.monitor.updates()}, data.validation ? *data.validation : data.training,
+                 options.executor);
   history.compile_seconds = seconds_since(start);
 
-  const Batches batches(pieces, plan, stage, Random(graph.options().seed).fork("order").fork(stages_));
   std::vector<Cohort> cohorts;
-  for (std::size_t first = 0; first < members; first += lanes) cohorts.emplace_back(context, first, batches);
+  for (std::size_t first = 0; first < members; first += lanes) cohorts.emplace_back(context, first);
   run_cohorts(cohorts, history.stage, stage, options);
   history.run_seconds = seconds_since(start) - history.compile_seconds;
 
   if (std::ranges::all_of(history.members, [](const Outcome& outcome) { return std::isnan(outcome.score); })) {
     throw Divergence(
-        fmt::format("stage {} diverged at epoch {}: its loss is no longer a finite number; lower the rate, "
-                    "set 'clip', or keep the arguments of log, sqrt and / within their range",
+        fmt::format("stage {} diverged at epoch {}: its loss is not a finite number; lower the rate, "
+                    "set 'clip', or start where the arguments of log, sqrt and / are within their range",
                     history.stage, history.members[0].epochs));
   }
   ++stages_;
-  optimizer_state_.clear();
-  for (const std::string& name : context.learnt) {
+  if (!stage.keep_optimizer) optimizer_state_.clear();
+  for (const Value& variable : stepper ? stepper->learnt() : Values()) {
+    const std::string name = variable.name();
     if (name.starts_with(optimizer_state_prefix)) {
       optimizer_state_[name] = std::move(store[name]);
     } else {

@@ -93,7 +93,8 @@ TEST_CASE("windows, segments, burn-in and short epochs choose the rows of each u
 }
 
 TEST_CASE("frozen weights keep their bytes under every optimiser, and freezing lasts one stage") {
-  for (const Optimizer& optimizer : {Optimizer(Sgd{0.01, 0.9, 0.1}), Optimizer(Adam{.rate = 0.01, .decay = 0.1})}) {
+  for (const Method& optimizer : std::vector<Method>{Sgd{0.01, 0.9, 0.1}, Adam{.rate = 0.01, .decay = 0.1},
+                                                     LevenbergMarquardt{0.01}, Lbfgs{0.01}}) {
     Overfit net({});
     net.train({.optimizer = optimizer, .epochs = 5});
     const Numbers midway = net.weights();

@@ -52,7 +52,7 @@ void report(const ModelFile& file, const Model& model, const Arguments& argument
     entry["compile_seconds"] = stage.compile_seconds;
     entry["run_seconds"] = stage.run_seconds;
   }
-  std::string text;
+  std::string text = standard_errors(model).empty() ? "" : describe_weights(model);
   const Stage last = file.steps().empty() ? Stage() : file.steps().back().stage;
   const std::size_t warmup = last.warmup.value_or(all) == all ? last.burn_in : last.warmup.value_or(0);
   json["warmup"] = warmup;

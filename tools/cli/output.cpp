@@ -80,6 +80,28 @@ std::string brief(double number) {
                                                            : fmt::format("{:.4g}", number);
 }
 
+std::map<std::string, double> standard_errors(const Model& model) {
+  if (model.history.empty() || model.graph.options().members > 1) return {};
+  return model.history.back().members[0].standard_errors;
+}
+
+std::string describe_weights(const Model& model) {
+  const std::map<std::string, double> errors = standard_errors(model);
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string& name : model.graph.weights()) {
+    const Variable& weight = model.graph.variable(name);
+    const int digits = weight.type.precision == Precision::float32 ? 7 : 12;
+    auto& row = rows.emplace_back(std::vector{name, weight.values.size() == 1
+                                                        ? fmt::format("= {:.{}g}", weight.values[0], digits)
+                                                        : to_string(weight.type.shape)});
+    if (const auto error = errors.find(name); error != errors.end()) {
+      row.push_back(std::isinf(error->second) ? "not determined by the data" : "+- " + brief(error->second));
+    }
+    if (weight.role == Variable::Role::frozen) row.emplace_back("frozen");
+  }
+  return aligned(rows, 4);
+}
+
 std::string describe(const History& history) {
   std::vector<double> epochs;
   std::vector<double> scores;
@@ -93,7 +115,8 @@ std::string describe(const History& history) {
   std::string text = fmt::format("stage {}: {} epochs, score {}", history.stage, spread_of(epochs).median,
                                  brief(spread_of(scores).median));
   if (are_many) text += fmt::format(" (medians of {} members)", history.members.size());
-  constexpr std::array reasons{"", "met the target", "ran out of patience", "fell steeply", "interrupted", "diverged"};
+  constexpr std::array reasons{
+      "", "met the target", "ran out of patience", "fell steeply", "converged", "interrupted", "diverged"};
   for (const auto& [ending, count] : endings) {
     if (ending == Ending::epochs) continue;
     text +=
@@ -109,6 +132,7 @@ Json to_json(const History& history) {
                 {"ending", to_string(outcome.ending)},
                 {"score", outcome.score},
                 {"curve", Json::array()}};
+    if (!outcome.standard_errors.empty()) member["standard_errors"] = outcome.standard_errors;
     if (outcome.met_target_at) member["met_target_at"] = *outcome.met_target_at;
     for (const auto& [epoch, loss] : outcome.curve) member["curve"].push_back({epoch, loss});
     members.push_back(std::move(member));

@@ -24,6 +24,10 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size
 /// Four significant digits, or "-" for NaN.
 std::string brief(double number);
 
+/// Those of the last stage, for a model of one member.
+std::map<std::string, double> standard_errors(const Model& model);
+/// A row for each weight: its shape or, for a single number, its value and any standard error.
+std::string describe_weights(const Model& model);
 std::string describe(const History& history);
 Json to_json(const History& history);
 std::string describe(const Scores& scores);

@@ -66,6 +66,7 @@ Json contents(const Model& model) {
     json["parameters"][name] = nested(weight, options.members);
     if (weight.role == Variable::Role::frozen) json["frozen"].push_back(name);
   }
+  if (const auto errors = standard_errors(model); !errors.empty()) json["standard_errors"] = errors;
   for (const History& stage : model.history) json["stages"].push_back(to_json(stage));
   return json;
 }
@@ -80,17 +81,10 @@ std::string summary(const Model& model) {
                 : fmt::format("rows are the steps of records, labelled by {}\n", model.sequence.column);
   }
   std::size_t total = 0;
-  std::vector<std::vector<std::string>> rows;
-  for (const std::string& name : model.graph.weights()) {
-    const Variable& weight = model.graph.variable(name);
-    total += weight.type.shape.size();
-    rows.push_back(
-        {name, weight.values.size() == 1 ? fmt::format("= {:.9g}", weight.values[0]) : to_string(weight.type.shape),
-         weight.role == Variable::Role::frozen ? "frozen" : ""});
-  }
+  for (const std::string& name : model.graph.weights()) total += model.graph.variable(name).type.shape.size();
   text += fmt::format("\n{} weights in {}, seed {}", total, to_string(options.precision), options.seed);
   if (options.members > 1) text += fmt::format(", for each of {} members", options.members);
-  text += "\n" + aligned(rows, 3) + "\n";
+  text += "\n" + describe_weights(model) + "\n";
   for (const History& stage : model.history) text += describe(stage) + "\n";
   return text;
 }

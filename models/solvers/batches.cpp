@@ -1,4 +1,4 @@
-#include "weft/models/training/batches.hpp"
+#include "weft/models/solvers/batches.hpp"
 
 #include <algorithm>
 #include <numeric>

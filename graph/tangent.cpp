@@ -1,0 +1,81 @@
+#include "weft/graph/tangent.hpp"
+
+#include "weft/graph/autodiff.hpp"
+#include "weft/graph/core_ops.hpp"
+#include "weft/graph/walk.hpp"
+
+namespace weft {
+namespace {
+
+/// It needs no rules of its own. An elementwise op has a diagonal Jacobian, so its gradient rule serves in both
+/// directions, and every other op is linear in each operand.
+class ForwardPass {
+ public:
+  ForwardPass(const Value& y, const std::map<NodeId, Value>& seeds) : graph_(y.graph()), tangents_(graph_.size()) {
+    Values sources;
+    for (const auto& [id, seed] : seeds) {
+      sources.push_back(graph_.node(id));
+      tangents_[id] = seed;
+    }
+    const auto passes = [&](const Value& node) { return carries_gradient(node) || seeds.contains(node.id()); };
+    const std::vector<bool> active = downstream(graph_, sources, passes);
+    Values delays;
+    for (const Value& node : evaluation_order({y})) {
+      if (!active[node.id()] || seeds.contains(node.id())) continue;
+      if (node.op() == delay_op) {
+        tangents_[delays.emplace_back(node).id()] = graph_.add_delay(type_of(node));
+      } else if (node.op()->gradient) {
+        tangents_[node.id()] = node.op()->kind == Kind::elementwise ? of_elementwise(node) : of_linear(node);
+      }
+    }
+    for (const Value& node : delays) graph_.connect(tangents_[node.id()], (*this)(node.operands()[0]), node.delay());
+  }
+
+  Value operator()(const Value& node) {
+    return tangents_[node.id()].empty() ? graph_.constant({0}, type_of(node)) : tangents_[node.id()];
+  }
+
+ private:
+  [[nodiscard]] Type type_of(const Value& node) const {
+    return node.type().with(node.type().axes | (graph_.axes() - Axes::data));
+  }
+
+  static void add(Value& total, const Value& share) { total = total.empty() ? share : add_op(total, share); }
+
+  Value of_elementwise(const Value& node) {
+    const Values x = node.operands();
+    Value total;
+    for (std::size_t slot = 0; slot < x.size(); ++slot) {
+      const Value change = tangents_[x[slot].id()];
+      const Value share = change.empty() ? Value() : node.op()->gradient(x, node, change).at(slot);
+      if (share.empty()) continue;
+      // What does not change adds nothing, even where the slope is infinite.
+      add(total, broadcast(node.op()->singular ? where_op(equal_op(change, 0), 0, share) : share, type_of(node)));
+    }
+    return total;
+  }
+
+  Value of_linear(const Value& node) {
+    const Values x = node.operands();
+    if (node.op()->kind != Kind::product) {
+      Values changes;
+      for (const Value& operand : x) changes.push_back((*this)(operand));
+      return graph_.add(node.op(), type_of(node), changes, node.attributes());
+    }
+    Value total;
+    if (const Value left = tangents_[x[0].id()]; !left.empty())
+      add(total, graph_.add(node.op(), type_of(node), {left, x[1]}));
+    if (const Value right = tangents_[x[1].id()]; !right.empty())
+      add(total, graph_.add(node.op(), type_of(node), {x[0], right}));
+    return total;
+  }
+
+  Graph graph_;
+  Values tangents_;  // by node id; empty where it is zero
+};
+
+}  // namespace
+
+Value tangent(const Value& y, const std::map<NodeId, Value>& seeds) { return ForwardPass(y, seeds)(y); }
+
+}  // namespace weft

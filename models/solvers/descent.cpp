@@ -1,0 +1,91 @@
+// Gradient descent in batches. Gradients, updates and the loop over batches are all one compiled program.
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "weft/models/solvers/batches.hpp"
+#include "weft/models/solvers/solvers.hpp"
+#include "weft/ops/ops.hpp"
+
+namespace weft {
+namespace {
+
+double share_of_rate(Schedule schedule, double done) {
+  return schedule == Schedule::cosine ? (1 + std::cos(std::numbers::pi * done)) / 2 : 1 - done;
+}
+
+std::vector<Update> updates_of(const Problem& problem, const Optimizer& optimizer) {
+  const auto& [graph, loss, monitor, weights] = problem.objective;
+  // Dividing by the rows last lets the compiler work through a batch in blocks.
+  const Values sums = differentiate(loss.terms, weights);
+  const Value share = 1 / max(loss.rows, 1);
+  Gradients gradients;
+  for (std::size_t n = 0; n < weights.size(); ++n)
+    gradients[weights[n].name()] = sums[n] * convert(share, sums[n].type().precision);
+  return descend(problem.stage.clip ? clip(gradients, *problem.stage.clip) : gradients, optimizer);
+}
+
+Values variables_of(const std::vector<Update>& updates) {
+  Values variables;
+  for (const Update& update : updates) variables.push_back(update.variable);
+  return variables;
+}
+
+class Descent final : public Stepper {
+ public:
+  Descent(const Problem& problem, const std::vector<Update>& updates)
+      : Stepper(variables_of(updates)),
+        problem_(problem),
+        program_{.updates = updates},
+        plan_(Plan::over(problem.pieces, problem.stage.batch, problem.stage.window)),
+        batches_(problem.pieces, plan_, problem.stage, Random(problem.shuffle_seed)) {
+    std::ranges::copy(problem.objective.loss.updates(), std::back_inserter(program_.updates));
+  }
+
+  void compile(const ExecutorOptions& options) override {
+    pass_ = Pass(program_, plan_, problem_.data, options);
+    rate_slot_ = pass_->slot(rate_variable);
+    for (const Value& variable : learnt()) slots_.push_back(pass_->slot(variable.name()));
+  }
+
+  [[nodiscard]] std::unique_ptr<Stepper> for_cohort(const Loader& load) const override {
+    auto copy = std::make_unique<Descent>(*this);
+    load(*copy->pass_);
+    copy->full_rates_ = copy->rates_ = copy->pass_->read(rate_slot_);
+    return copy;
+  }
+
+  void read(std::size_t learnt, std::span<double> values) const override { pass_->read(slots_[learnt], values); }
+
+  bool run_epoch(std::size_t epoch, std::span<double> losses) override {
+    if (const Stage& stage = problem_.stage; stage.schedule != Schedule::constant) {
+      const double share =
+          share_of_rate(stage.schedule, static_cast<double>(epoch) / static_cast<double>(stage.epochs));
+      std::ranges::transform(full_rates_, rates_.begin(), [&](double rate) { return rate * share; });
+      pass_->write(rate_slot_, rates_);
+    }
+    batches_.run_epoch(*pass_, pass_.ports());
+    pass_.take_means(losses);
+    return true;
+  }
+
+ private:
+  Problem problem_;
+  Program program_;
+  Plan plan_;
+  Batches batches_;
+  Pass pass_;
+  std::vector<std::size_t> slots_;
+  std::size_t rate_slot_ = 0;
+  std::vector<double> full_rates_;
+  std::vector<double> rates_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stepper> make_descent(const Problem& problem, const Optimizer& optimizer) {
+  return std::make_unique<Descent>(problem, updates_of(problem, optimizer));
+}
+
+}  // namespace weft

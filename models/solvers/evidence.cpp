@@ -1,0 +1,73 @@
+#include "weft/models/solvers/evidence.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <Eigen/Cholesky>
+
+#include "weft/graph/walk.hpp"
+
+namespace weft {
+
+Evidence::Evidence(const Value& loss, const Values& weights) {
+  const std::vector<bool> varies = downstream(loss.graph(), weights);
+  std::set<NodeId> first_layers;
+  for (const Value& product : dependencies({loss}, Kind::product)) {
+    const Values x = product.operands();
+    if (product.op()->product == Product::matrix_vector && !varies[x[1].id()]) first_layers.insert(x[0].id());
+  }
+  std::size_t groups = 1;
+  for (const Value& weight : weights) {
+    const Shape shape = weight.shape();
+    const std::size_t own = first_layers.contains(weight.id()) ? shape.columns : 1;
+    for (std::size_t n = 0; n < shape.size(); ++n) group_.push_back(shape.is_matrix ? groups + n % own : 0);
+    groups += shape.is_matrix ? own : 0;
+  }
+  alpha_.assign(groups, 1);
+}
+
+Eigen::VectorXd Evidence::penalties() const {
+  Eigen::VectorXd result(std::ssize(group_));
+  std::ranges::transform(group_, result.begin(), [&](std::size_t group) { return alpha_[group] / beta_; });
+  return result;
+}
+
+void Evidence::update(const Eigen::MatrixXd& curvature, const Eigen::VectorXd& weights, double sse, double count) {
+  const Eigen::VectorXd penalty = penalties();
+  Eigen::MatrixXd hessian = curvature;
+  hessian.diagonal() += penalty;
+  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> factor(hessian);
+  if (factor.info() != Eigen::Success) return;
+  const Eigen::VectorXd variance = inverse_diagonal(factor.matrixLLT());
+  if (!variance.allFinite()) return;
+
+  // How far the data, and not the penalty, determines each weight: from 0 to 1.
+  const Eigen::VectorXd determined = (1 - penalty.array() * variance.array()).max(0);
+  // The small head starts keep a group that has faded from dividing zero by zero.
+  std::vector<double> numbers(alpha_.size(), 0.1);
+  std::vector<double> squares(alpha_.size(), 0.01);
+  for (std::size_t n = 0; n < group_.size(); ++n) {
+    const auto at = static_cast<Eigen::Index>(n);
+    numbers[group_[n]] += determined[at];
+    squares[group_[n]] += weights[at] * weights[at];
+  }
+  std::ranges::transform(numbers, squares, alpha_.begin(),
+                         [](double number, double square) { return std::clamp(number / square, 0.01, 1000.0); });
+  if (sse > 0) beta_ = std::max(count - determined.sum(), 0.1 * count) / sse;
+}
+
+// The diagonal of (L L')^-1 is the squared norms of the columns of L^-1.
+Eigen::VectorXd inverse_diagonal(const Eigen::Ref<const Eigen::MatrixXd>& factor) {
+  constexpr Eigen::Index panel = 32;
+  const Eigen::Index size = factor.rows();
+  Eigen::VectorXd diagonal(size);
+  for (Eigen::Index first = 0; first < size; first += panel) {
+    const Eigen::Index rest = size - first;
+    Eigen::MatrixXd columns = Eigen::MatrixXd::Identity(rest, std::min(panel, rest));
+    factor.bottomRightCorner(rest, rest).triangularView<Eigen::Lower>().solveInPlace(columns);
+    diagonal.segment(first, columns.cols()) = columns.colwise().squaredNorm();
+  }
+  return diagonal;
+}
+
+}  // namespace weft
