@@ -18,7 +18,7 @@ from benchmark.catalog import WORKLOADS
 from benchmark.peers.worker import Workers
 from benchmark.processes import Failure, output_of
 from benchmark.report import Report, cpu_name, package_versions
-from benchmark.suites import scaling, speed, threads, variety
+from benchmark.suites import nist, scaling, speed, threads, variety
 from benchmark.weft import PROGRAMS, Weft
 
 _SUITES = ["threads", "random", "scaling"]
@@ -32,7 +32,7 @@ def _positive(text: str) -> int:
 
 
 def _parse_arguments() -> argparse.Namespace:
-    names = [*WORKLOADS, *_SUITES, *_GROUPS]
+    names = [*WORKLOADS, *_SUITES, *_GROUPS, "nist"]
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="WORKLOAD", help=f"{', '.join(names)} (default: those before {_SUITES[0]})")
@@ -44,6 +44,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--keep", type=Path, metavar="DIR", help="write the model files and their data here, and leave them")
     add("--models", type=_positive, default=24, metavar="N", help="how many random models (default: %(default)s)")
     add("--seed", type=int, default=0, metavar="N", help="of the random models (default: %(default)s)")
+    add("--nist", type=Path, metavar="DIR", help="the .dat files of NIST's nonlinear regression problems")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()
     if unknown := [name for name in arguments.names if name not in names]:
@@ -69,6 +70,7 @@ def _reports(bench: Bench, arguments: argparse.Namespace) -> Iterator[tuple[str,
         "threads": threads.run,
         "random": partial(variety.run, seed=arguments.seed, count=arguments.models),
         "scaling": scaling.run,
+        "nist": partial(nist.run, folder=arguments.nist),
     }
     for name in dict.fromkeys("workloads" if name in WORKLOADS else name for name in arguments.names):
         try:

@@ -54,6 +54,7 @@ BPTT = _recipe("bptt", Shape(inputs=1, targets=1, records=32, steps=128))
 BPTT_LSTM = _recipe("bptt_lstm", BPTT.shape)
 MINIBATCH = _recipe("minibatch", Shape(inputs=8, targets=1, records=1024))
 WIDE = _recipe("wide", Shape(inputs=256, targets=64, records=1024))
+LM = _recipe("lm", MINIBATCH.shape)
 STREAM_LSTM = _recipe("stream_lstm", Shape(inputs=1, targets=1, records=1, steps=240))
 STREAM_GRU = _recipe("stream_gru", STREAM_LSTM.shape)
 
@@ -85,6 +86,7 @@ WORKLOADS = {
     "bptt_lstm": Workload(BPTT_LSTM, 2.5, [*_JAX_IN_TIME, _TORCH]),
     "minibatch": Workload(MINIBATCH, 1.7, [*_JAX_BY_BATCH, _TORCH, _SKLEARN]),
     "wide": Workload(WIDE, 1.15, [*_JAX_BY_BATCH, _TORCH]),
+    "lm": Workload(LM, 2, [Peer("NumPy and SciPy", Script("lm_peer"))]),
     "stream_mlp": Workload(ONLINE, 6, [_FANN, _ONNX], Mode.STREAM),
     "stream_lstm": Workload(STREAM_LSTM, 4, [_FANN_YARDSTICK, _ONNX], Mode.STREAM),
     "stream_gru": Workload(STREAM_GRU, 4, [_FANN_YARDSTICK, _ONNX], Mode.STREAM),

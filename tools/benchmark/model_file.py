@@ -35,7 +35,7 @@ class ModelFile:
     optimizer: str
     rate: float
     momentum: float
-    batch: int
+    batch: int  # 0 for an optimiser that takes all rows at once
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -51,9 +51,9 @@ class ModelFile:
             loss=stage["loss"],
             freeze=stage.get("freeze", []),
             optimizer=stage["optimizer"],
-            rate=stage["rate"],
+            rate=stage.get("rate", 0.0),
             momentum=stage.get("momentum", 0.0),
-            batch=stage["batch"],
+            batch=stage.get("batch", 0),
         )
 
     def is_frozen(self, weight: str) -> bool:

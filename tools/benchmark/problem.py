@@ -53,7 +53,7 @@ class Problem:
 
     @property
     def updates_per_epoch(self) -> int:
-        return self.shape.records // self.model.batch
+        return self.shape.records // self.model.batch if self.model.batch else 1
 
     def batches(self) -> dict[str, Array]:
         """The groups as [update, record, column] or [update, step, record, column]."""
