@@ -10,6 +10,16 @@ namespace {
 /// Independent sums that keep two multiply-add units busy through their latency of four cycles.
 constexpr Count busy_sums = 8;
 
+/// A shuffle that fills each `group` of lanes with every other `unit` of that group in one vector, then in a second.
+std::vector<Count> alternate(Count width, Count unit, Count group, Count parity) {
+  std::vector<Count> lanes;
+  for (Count lane = 0; lane < width; ++lane) {
+    const Count source = (2 * (lane % group / unit) + parity) * unit + lane % unit;
+    lanes.push_back(source / group * width + lane / group * group + source % group);
+  }
+  return lanes;
+}
+
 class Contraction {
  public:
   Contraction(const Emitter& emitter, const Task& task)
@@ -119,7 +129,9 @@ class Contraction {
         const Count real_lanes = size[inner] - offset[inner];
         for (std::size_t n = 0; n < points.size(); ++n) {
           Reg value = term(first + offset + points[n]);
-          if (sums_across_ && real_lanes < steps.width) value = builder_.insert(neutral(), 0, value, 0, real_lanes);
+          if (sums_across_ && real_lanes < steps.width)
+            value =
+                builder_.insert(task_.reduction == Reduction::sum ? value.like(0) : neutral(), 0, value, 0, real_lanes);
           const Reg sum = sums[n][chain % sums[n].size()];
           builder_.set(sum, combine(builder_.get(sum), value));
         }
@@ -139,14 +151,17 @@ class Contraction {
   /// A vector whose lane n is the sum across the lanes of `sums[n]`.
   [[nodiscard]] Reg sum_across(std::vector<Reg> sums) const {
     const Count width = term_lanes_.width;
-    for (Count distance = 1; distance < width; distance *= 2) {
-      std::vector<Count> partners;
-      for (Count lane = 0; lane < width; ++lane) partners.push_back(lane ^ distance);
+    // Neighbours are added within each 128 bits and then between them, which processors do in one quick step each.
+    const Count quad = std::min(width, 16 / bytes_of(task_.out.scalar));
+    for (Count done = 1; done < width; done *= 2) {
+      const auto pick = [&](Count parity) {
+        return done < quad ? alternate(width, 1, quad, parity) : alternate(width, quad, width, parity);
+      };
       std::vector<Reg> halved;
       for (std::size_t n = 0; n < sums.size(); n += 2) {
-        const auto [a, b] = n + 1 < sums.size() ? butterfly(sums[n], sums[n + 1], distance)
-                                                : std::pair(sums[n], builder_.permute(sums[n], partners));
-        halved.push_back(combine(a, b));
+        const Reg next = sums[std::min(n + 1, sums.size() - 1)];
+        const Reg evens = builder_.shuffle(sums[n], next, pick(0));
+        halved.push_back(combine(evens, builder_.shuffle(sums[n], next, pick(1))));
       }
       sums = halved;
     }

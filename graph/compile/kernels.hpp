@@ -17,8 +17,4 @@ void emit_embedding(const Emitter& emitter, const Task& task);
 /// Moves the rows of a block between a tensor and `data`, an input or output port.
 void emit_transfer(const Emitter& emitter, const Task& task, BufferId data);
 
-/// For each pair of lanes `distance` apart, swaps the upper of `a` with the lower of `b`. This one step, at each
-/// distance in turn, both transposes a tile and sums vectors across their lanes.
-std::pair<Reg, Reg> butterfly(Reg a, Reg b, Count distance);
-
 }  // namespace weft::compile

@@ -155,6 +155,7 @@ class FunctionPrinter {
       case Opcode::shift_right: return binary(s, "", "ashr");
       case Opcode::negate: return line("%r{} = fneg {}", id_, typed(a));
       case Opcode::abs: return call(s, intrinsic("fabs", s.type));
+      case Opcode::copy_sign: return call(s, intrinsic("copysign", s.type));
       case Opcode::sqrt: return call(s, intrinsic("sqrt", s.type));
       case Opcode::multiply_add: return call(s, intrinsic("fmuladd", s.type));
       case Opcode::library: return call(s, library_function(Instruction(s.immediate), s.type.scalar));

@@ -42,6 +42,7 @@ enum class Opcode : std::uint8_t {
   divide,
   negate,
   abs,
+  copy_sign,
   sqrt,
   multiply_add,
   less,

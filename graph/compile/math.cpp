@@ -1,6 +1,7 @@
 #include "weft/graph/compile/math.hpp"
 
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numbers>
 #include <stdexcept>
@@ -82,61 +83,67 @@ double alternating(int n) { return n % 2 == 0 ? 1 : -1; }
 /// Adding this rounds to an integer, and leaves that integer in the low bits.
 double rounding_magic(const Format& format) { return std::ldexp(1.5, static_cast<int>(format.mantissa)); }
 
-/// x = n ln(2) + remainder, with |remainder| <= ln(2) / 2.
+/// rate * x = n ln(2) + rate * remainder, with |rate * remainder| <= ln(2) / 2. The remainder is exact because only the
+/// leading digits of ln(2) are taken off. `correction` makes up for the rest, and nothing has to wait for it.
 struct Octaves {
-  /// With a `sign` of -1, n is that of -x, while the remainder keeps the sign of x.
-  Octaves(Reg x, Count offset, double sign = 1) {
+  Octaves(Reg x, double rate, Count offset = 0) {
     const Format format = format_of(x);
     const Reg magic = x.like(rounding_magic(format) + static_cast<double>(format.bias + offset));
-    const Reg shifted = fma(x, x.like(sign * std::numbers::log2e), magic);
+    const Reg shifted = fma(x, x.like(rate * std::numbers::log2e), magic);
     n = shifted - magic;
-    rough_remainder = fma(n, x.like(-sign * format.ln2_high), x);
-    remainder = fma(n, x.like(-sign * ln2_low(format)), rough_remainder);
-    scale = reinterpret(shift(Opcode::shift_left, reinterpret(shifted, format.bits), format.mantissa), x.type().scalar);
+    remainder = fma(n, x.like(-format.ln2_high / rate), x);
+    power = reinterpret(shift(Opcode::shift_left, reinterpret(shifted, format.bits), format.mantissa), x.type().scalar);
+    correction = fma(n, x.like(-ln2_low(format)), x.like(1));
   }
 
   Reg n;
-  Reg rough_remainder;  // as if ln(2) had only its leading digits
   Reg remainder;
-  Reg scale;  // 2^(n + offset); zero and infinity just past the ends of the range
+  Reg power;  // 2^(n + offset); zero and infinity just past the ends of the range
+  Reg correction;
 };
 
 Reg clamp(Reg x, double low, double high) { return at_most(at_least(x, x.like(low)), x.like(high)); }
+
+/// Coefficient k of P in Pade's approximant e^(rate r) = P(r) / P(-r).
+double pade(const Format& format, double rate, int k) {
+  const int m = format.pade_degree;
+  return std::pow(rate, k) * factorial(2 * m - k) * factorial(m) / (factorial(2 * m) * factorial(k) * factorial(m - k));
+}
 
 /// 2 e^r times 2^(n - 1): the halving lets n reach the last octave before overflow.
 Reg exp(Reg x) {
   const Format format = format_of(x);
   const auto bias = static_cast<double>(format.bias);
-  const auto [n, rough, r, scale] =
-      Octaves(clamp(x, (1 - bias) * std::numbers::ln2, (bias + 2) * std::numbers::ln2), -1);
-  return polynomial(r, series(0, format.exp_terms, [](int k) { return 2 / factorial(k); })) * scale;
+  const auto [n, r, power, correction] =
+      Octaves(clamp(x, (1 - bias) * std::numbers::ln2, (bias + 2) * std::numbers::ln2), 1, -1);
+  return polynomial(r, series(0, format.exp_terms, [](int k) { return 2 / factorial(k); })) * (power * correction);
 }
 
-/// e^-x = 2^n P(-r) / P(r), by Pade's approximant. Its division merges with that of 1 / (1 + e^-x).
+/// 1 / (1 + e^-x), whose division merges with that of the approximant.
 Reg sigmoid(Reg x) {
   const Format format = format_of(x);
   const auto bias = static_cast<double>(format.bias);
-  const Octaves octaves(clamp(x, -(bias + 1) * std::numbers::ln2, bias * std::numbers::ln2), 0, -1);
-  const int m = format.pade_degree;
-  const auto pade = [m](int k) {
-    return factorial(2 * m - k) * factorial(m) / (factorial(2 * m) * factorial(k) * factorial(m - k));
-  };
-  const Reg rising = polynomial(octaves.rough_remainder, series(0, m + 1, pade));
-  const Reg falling =
-      polynomial(octaves.rough_remainder, series(0, m + 1, [&](int k) { return alternating(k) * pade(k); }));
-  // The rest of ln(2) is made up for here, where nothing has to wait for it.
-  const Reg scale = octaves.scale * fma(octaves.n, x.like(-ln2_low(format)), x.like(1));
-  return rising / fma(scale, falling, rising);
+  const auto [n, r, power, correction] =
+      Octaves(clamp(x, -(bias + 1) * std::numbers::ln2, bias * std::numbers::ln2), -1);
+  const Reg rising = polynomial(r, series(0, format.pade_degree + 1, std::bind_front(pade, format, 1)));
+  const Reg falling = polynomial(r, series(0, format.pade_degree + 1, std::bind_front(pade, format, -1)));
+  return rising / fma(power * correction, falling, rising);
 }
 
-/// m / (m + 2) with m = e^2x - 1. Forming m without e^2x itself keeps every digit near zero.
+/// With e^2|x| = s (E + O) / (E - O), from the even and odd parts of P, it is m / (m + 2 (E - O)), where
+/// m = (s - 1) E + (s + 1) O. That keeps every digit near zero, where s is 1, and cannot exceed 1.
 Reg tanh(Reg x) {
   const Format format = format_of(x);
-  const auto saturated = static_cast<double>(format.mantissa);
-  const auto [n, rough, r, scale] = Octaves(clamp(x + x, -saturated, saturated), 0);
-  const Reg small = fma(r * r, polynomial(r, series(2, format.exp_terms, [](int k) { return 1 / factorial(k); })), r);
-  const Reg m = fma(scale, small, scale - x.like(1));
-  return m / (m + x.like(2));
+  const Reg size = at_most(abs(x), x.like(static_cast<double>(format.mantissa) / 2));
+  const Octaves octaves(size, 2);
+  // An inexact remainder will do, since its error grows only as the slope vanishes.
+  const Reg r = fma(octaves.n, x.like(-std::numbers::ln2 / 2), size);
+  const int degree = format.pade_degree;
+  const Reg even = polynomial(r * r, series(0, degree / 2 + 1, [&](int k) { return pade(format, 2, 2 * k); }));
+  const Reg odd_by_r =
+      polynomial(r * r, series(0, (degree + 1) / 2, [&](int k) { return pade(format, 2, 2 * k + 1); }));
+  const Reg m = fma((octaves.power + x.like(1)) * r, odd_by_r, (octaves.power - x.like(1)) * even);
+  return x.builder->apply(Opcode::copy_sign, x.type(), m / fma(even - r * odd_by_r, x.like(2), m), x);
 }
 
 /// With x = m 2^n and m within a factor sqrt(2) of 1: n ln(2) + 2 atanh(s), where s = (m - 1) / (m + 1).
@@ -175,7 +182,7 @@ Reg atan(Reg x) {
       polynomial(t * t, series(1, format_of(x).atan_terms, [](int k) { return alternating(k) / (2 * k + 1); }));
   const Reg size =
       by_range(x.like(0), x.like(std::numbers::pi / 4), x.like(std::numbers::pi / 2)) + fma(t * (t * t), tail, t);
-  return select(x < x.like(0), x.like(0) - size, size);
+  return x.builder->apply(Opcode::copy_sign, x.type(), size, x);
 }
 
 Reg lane_by_lane(Instruction instruction, std::span<const Reg> operands) {

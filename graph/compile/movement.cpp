@@ -55,8 +55,8 @@ void embed_whole_vectors(const Emitter& emitter, const Task& task, const Cursor&
   append(zero, task.extent[Dim::i] - filled);
 }
 
-}  // namespace
-
+/// For each pair of lanes `distance` apart, swaps the upper of `a` with the lower of `b`. This one step, at each
+/// distance in turn, transposes a tile.
 std::pair<Reg, Reg> butterfly(Reg a, Reg b, Count distance) {
   const Count width = a.type().lanes;
   std::vector<Count> lower;
@@ -68,6 +68,8 @@ std::pair<Reg, Reg> butterfly(Reg a, Reg b, Count distance) {
   }
   return {a.builder->shuffle(a, b, lower), a.builder->shuffle(a, b, upper)};
 }
+
+}  // namespace
 
 void emit_transpose(const Emitter& emitter, const Task& task) {
   Builder& builder = emitter.builder;
