@@ -8,6 +8,7 @@
 #include "weft/graph/unroll.hpp"
 #include "weft/models/data/csv.hpp"
 #include "weft/models/files/model_file.hpp"
+#include "weft/models/fit/fit.hpp"
 #include "weft/models/layers/discrete.hpp"
 #include "weft/models/layers/layers.hpp"
 #include "weft/models/model/drawing.hpp"

@@ -37,6 +37,7 @@ const Op softplus_op = builtin(elementwise({
 
 Value sigmoid(const Arg& x) { return sigmoid_op(x); }
 Value relu(const Arg& x) { return relu_op(x); }
+Value silu(const Arg& x) { return x * sigmoid(x); }
 Value softplus(const Arg& x) { return softplus_op(x); }
 
 // Shifting all logits changes nothing, so the shift needs no gradient. With the largest at 0, exp cannot overflow.

@@ -6,6 +6,8 @@ namespace weft {
 
 Value sigmoid(const Arg& x);
 Value relu(const Arg& x);
+/// x * sigmoid(x).
+Value silu(const Arg& x);
 Value softplus(const Arg& x);
 Value softmax(const Arg& logits);
 Value log_softmax(const Arg& logits);

@@ -18,7 +18,9 @@ struct Maps {
     // Unrolled after a product, they take its results in registers. That is worth more code if those would not stay in
     // cache.
     const Count budget = Emitter::unroll_budget * (volume(task(maps[0]).extent) < Emitter::cached_elements ? 1 : 3);
-    if (volume(extent) / lanes.width * cost <= budget) return;
+    // LLVM's scheduling takes a time that grows with the square of the loads and stores in one stretch of code.
+    constexpr Count most_vectors = 48;
+    if (volume(extent) / lanes.width <= std::min(most_vectors, budget / cost)) return;
     // A few vectors at a time, in a number that leaves no remainder to compile.
     Count vectors = std::clamp<Count>(Emitter::unroll_budget / 4 / cost, 1, 4);
     while (extent[lanes.dim] % (vectors * lanes.width) != 0) --vectors;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -15,42 +16,69 @@
 namespace weft {
 namespace {
 
-Feature fit_numbers(const Table::Column& column, std::span<const std::size_t> rows, const Scale& scale) {
-  std::vector<double> x;
-  x.reserve(rows.size());
-  for (const std::size_t row : rows) x.push_back(column.number(row));
-  if (scale.method == Scale::Method::none) return {column.name()};
-
+void standardise(Feature& feature, std::vector<double> x) {
+  // Moments of (x - least) / span, which neither cancel for a large offset nor underflow for a tiny spread.
   const auto [least, greatest] = std::ranges::minmax(x);
   const double span = greatest - least;
-  if (!std::isfinite(span)) throw Error(fmt::format("column '{}' spans too wide a range to scale", column.name()));
-  if (scale.method == Scale::Method::range) return {column.name(), least, span / (scale.high - scale.low), scale.low};
-  if (span == 0) return {column.name(), least, 0};
-
-  // Moments of (x - least) / span, which neither cancel for a large offset nor underflow for a tiny spread.
   const auto count = static_cast<double>(x.size());
   double mean = 0;
-  for (double& number : x) mean += number = (number - least) / span;
+  for (double& number : x) mean += number = span == 0 ? 0 : (number - least) / span;
   mean /= count;
   double squares = 0;
   for (const double number : x) squares += (number - mean) * (number - mean);
-  return {column.name(), least + mean * span, std::sqrt(squares / count) * span};
+  feature.origin = least + mean * span;
+  feature.unit = std::sqrt(squares / count) * span;
+}
+
+double median_of(std::vector<double> x) {
+  const auto middle = x.begin() + std::ssize(x) / 2;
+  std::ranges::nth_element(x, middle);
+  return *middle;
+}
+
+Feature fit_numbers(const Table::Column& column, std::span<const std::size_t> rows, const Scale& scale) {
+  std::vector<double> x;
+  x.reserve(rows.size());
+  for (const std::size_t row : rows) {
+    if (!scale.fills_missing || !column.is_missing(row)) x.push_back(column.number(row));
+  }
+  if (x.empty()) throw Error(fmt::format("column '{}' has no values", column.name()));
+  const auto [least, greatest] = std::ranges::minmax(x);
+  if (!std::isfinite(greatest - least)) throw Error(fmt::format("column '{}' spans too wide a range", column.name()));
+  Feature feature{.name = column.name(),
+                  .logarithmic = scale.method == Scale::Method::log,
+                  .fills_missing = scale.fills_missing,
+                  .least = least,
+                  .median = scale.fills_missing ? median_of(x) : 0,
+                  .greatest = greatest};
+  if (scale.method == Scale::Method::range) {
+    feature.origin = least;
+    feature.unit = (greatest - least) / (scale.high - scale.low);
+    feature.base = scale.low;
+  } else if (scale.method != Scale::Method::none) {
+    if (feature.logarithmic && least <= 0)
+      throw Error(fmt::format("column '{}' holds {}, which has no logarithm", column.name(), least));
+    for (double& number : x) number = feature.logarithmic ? std::log(number) : number;
+    standardise(feature, std::move(x));
+  }
+  return feature;
 }
 
 /// Labels come from every row, so that a rare one is known even if it falls among the validation rows.
-Feature fit_labels(const Table::Column& column) {
+Feature fit_labels(const Table::Column& column, const Scale& scale) {
   std::set<std::string> labels;
   for (std::size_t row = 0; row < column.size(); ++row) {
+    if (scale.fills_missing && column.is_missing(row)) continue;
     if (const auto [label, is_new] = labels.insert(column.label(row)); is_new) {
       require_utf8(*label, fmt::format("a label in column '{}'", column.name()), column.place(row));
     }
-    constexpr std::size_t few = 20;
-    if (labels.size() > std::min(limits::categories, std::max(few, column.size() / 2))) {
+    if (labels.size() > Group::most_labels(column.size())) {
       throw Error(fmt::format("column '{}' holds text with too many different values to be categories", column.name()),
                   column.place(row), "leave it out, or remove whatever keeps its cells from being numbers");
     }
   }
-  return {.name = column.name(), .labels = {labels.begin(), labels.end()}};
+  if (labels.empty()) throw Error(fmt::format("column '{}' has no values", column.name()));
+  return {.name = column.name(), .labels = {labels.begin(), labels.end()}, .fills_missing = scale.fills_missing};
 }
 
 /// One number of each feature for each of its elements; empty if all are `neutral`, so that no work is spent on them.
@@ -79,6 +107,12 @@ Value map_linearly(const Group& group, const Value& x, From from, Factor factor,
 
 }  // namespace
 
+double Feature::scaled(double x) const {
+  return base + ((logarithmic ? std::log(std::max(x, least / 2)) : x) - origin) * gain();
+}
+
+std::size_t Group::most_labels(std::size_t rows) { return std::clamp<std::size_t>(rows / 2, 20, limits::categories); }
+
 Group Group::fit(std::string name, const Table& table, const std::vector<std::string>& patterns,
                  std::span<const std::size_t> rows, const Scale& scale) {
   if (patterns.empty()) throw Error(fmt::format("group '{}' has no columns", name));
@@ -91,7 +125,7 @@ Group Group::fit(std::string name, const Table& table, const std::vector<std::st
     require_utf8(column_name, "the name of a column of " + table.origin(), {});
     const Table::Column& column = table.column(column_name);
     group.features.push_back(scale.method == Scale::Method::categories || column.is_text()
-                                 ? fit_labels(column)
+                                 ? fit_labels(column, scale)
                                  : fit_numbers(column, rows, scale));
   }
   return group;
@@ -103,7 +137,7 @@ void Group::inherit(const Group& parent) {
                             fmt::join(parent.columns(), ", ")));
   }
   const auto kind = [](const Feature& f) {
-    return std::tuple(f.base, f.origin == 0 && f.unit == 1 && f.base == 0, f.labels.empty());
+    return std::tuple(f.base, f.origin == 0 && f.unit == 1 && f.base == 0, f.labels.empty(), f.logarithmic);
   };
   for (Feature& feature : features) {
     const auto known = std::ranges::find(parent.features, feature.name, &Feature::name);
@@ -111,7 +145,9 @@ void Group::inherit(const Group& parent) {
     if (kind(feature) != kind(*known)) {
       throw Error(fmt::format("the borrowed weights were trained with another scale for column '{}'", feature.name));
     }
-    feature = *known;
+    const Feature own = std::exchange(feature, *known);
+    feature.fills_missing = own.fills_missing;
+    feature.median = own.median;
   }
 }
 
@@ -137,12 +173,20 @@ std::optional<std::size_t> Group::element_of(const std::string& column) const {
 }
 
 Value Group::to_scaled(const Value& in_user_units) const {
-  return convert(map_linearly(*this, in_user_units, &Feature::origin, &Feature::gain, &Feature::base),
-                 in_user_units.graph().options().precision);
+  Value x = convert(in_user_units, Precision::float64);
+  if (const Value is_logarithmic = constants(*this, x, 0, &Feature::logarithmic); !is_logarithmic.empty()) {
+    const Value floor =
+        constants(*this, x, 0, [](const Feature& feature) { return feature.logarithmic ? feature.least / 2 : 1; });
+    x = where(is_logarithmic, log(max(x, floor)), x);
+  }
+  return convert(map_linearly(*this, x, &Feature::origin, &Feature::gain, &Feature::base),
+                 x.graph().options().precision);
 }
 
 Value Group::to_user(const Value& scaled) const {
-  return map_linearly(*this, scaled, &Feature::base, &Feature::unit, &Feature::origin);
+  const Value x = map_linearly(*this, scaled, &Feature::base, &Feature::unit, &Feature::origin);
+  const Value is_logarithmic = constants(*this, x, 0, &Feature::logarithmic);
+  return is_logarithmic.empty() ? x : where(is_logarithmic, exp(x), x);
 }
 
 std::vector<double> Group::read(const Table& table, std::span<const std::size_t> rows) const {
@@ -152,10 +196,9 @@ std::vector<double> Group::read(const Table& table, std::span<const std::size_t>
   for (const Feature& feature : features) {
     const Table::Column& column = table.column(feature.name);
     for (std::size_t n = 0; n < rows.size(); ++n) {
-      if (feature.labels.empty()) {
-        elements[n * stride + first] = column.number(rows[n]);
-        continue;
-      }
+      const bool is_filled = feature.fills_missing && column.is_missing(rows[n]);
+      if (feature.labels.empty()) elements[n * stride + first] = is_filled ? feature.median : column.number(rows[n]);
+      if (feature.labels.empty() || is_filled) continue;
       const std::string label = column.label(rows[n]);
       const auto found = std::ranges::find(feature.labels, label);
       if (found == feature.labels.end()) {

@@ -9,19 +9,23 @@ namespace weft {
 
 /// How numbers in the user's units become numbers that suit a net.
 struct Scale {
-  enum class Method : std::uint8_t { standard, range, none, categories };
+  enum class Method : std::uint8_t { standard, range, none, categories, log };
 
   /// Mean 0 and standard deviation 1.
   static Scale standard() { return {}; }
   /// The least value goes to `low` and the greatest to `high`.
   static Scale range(double low, double high) { return {Method::range, low, high}; }
   static Scale none() { return {Method::none}; }
+  /// The logarithm, standardised.
+  static Scale log() { return {Method::log}; }
   /// Each different cell is a label, even if it is a number.
   static Scale categories() { return {Method::categories}; }
 
   Method method = Method::standard;
   double low = 0;
   double high = 1;
+  /// A missing number reads as the column's median, and a missing label as none of the labels.
+  bool fills_missing = false;
 };
 
 /// A column as a model knows it: scaled = base + (x - origin) / unit. A constant column has a unit of 0, and scales to
@@ -29,13 +33,20 @@ struct Scale {
 struct Feature {
   [[nodiscard]] std::size_t width() const { return labels.empty() ? 1 : labels.size(); }
   [[nodiscard]] double gain() const { return unit == 0 ? 0 : 1 / unit; }
-  [[nodiscard]] double scaled(double x) const { return base + (x - origin) * gain(); }
+  [[nodiscard]] double scaled(double x) const;
 
   std::string name;
   double origin = 0;
   double unit = 1;
   double base = 0;
   std::vector<std::string> labels;
+  /// x stands for its logarithm, taken of at least half of `least`.
+  bool logarithmic = false;
+  bool fills_missing = false;
+  /// Of the training rows.
+  double least = 0;
+  double median = 0;
+  double greatest = 0;
 };
 
 /// Columns that a graph reads as one vector.
@@ -43,6 +54,9 @@ struct Group {
   /// The scaling comes from `rows` alone.
   static Group fit(std::string name, const Table& table, const std::vector<std::string>& patterns,
                    std::span<const std::size_t> rows, const Scale& scale);
+
+  /// A text column with more different labels than this holds names or dates, and not categories.
+  static std::size_t most_labels(std::size_t rows);
 
   /// Takes the scaling of the columns that `parent` has too. Refuses another order of them, or another kind of scale.
   void inherit(const Group& parent);

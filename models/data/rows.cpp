@@ -27,26 +27,13 @@ struct Draw {
   std::vector<std::size_t> turn;
 };
 
-/// The rows that share each value of `column`, in order of first appearance.
-std::vector<std::vector<std::size_t>> rows_by_label(const Table::Column& column) {
-  std::vector<std::vector<std::size_t>> parts;
-  std::unordered_map<std::string, std::size_t> position;
-  for (std::size_t row = 0; row < column.size(); ++row) {
-    const auto [entry, is_new] = position.try_emplace(column.label(row), parts.size());
-    if (is_new) parts.emplace_back();
-    parts[entry->second].push_back(row);
-  }
-  return parts;
-}
-
 }  // namespace
 
 Rows Rows::all(const Table& table, const Sequence& sequence) {
   if (table.rows() == 0) throw Error(table.origin() + " has no rows");
-  Rows result;
+  Rows result{std::vector<std::size_t>(table.rows())};
+  std::iota(result.rows.begin(), result.rows.end(), 0);
   if (sequence.column.empty()) {
-    result.rows.resize(table.rows());
-    std::iota(result.rows.begin(), result.rows.end(), 0);
     if (sequence.declared) result.records = {table.rows()};
     return result;
   }
@@ -54,9 +41,30 @@ Rows Rows::all(const Table& table, const Sequence& sequence) {
     throw Error(fmt::format("{} has no column '{}', which labels the records", table.origin(), sequence.column), {},
                 "add it; for a single record, any one value will do");
   }
-  for (const std::vector<std::size_t>& steps : rows_by_label(table.column(sequence.column))) {
-    result.rows.insert(result.rows.end(), steps.begin(), steps.end());
-    result.records.push_back(steps.size());
+  return result.gathered_by(table.column(sequence.column));
+}
+
+Rows Rows::complete_in(const Table& table, const std::vector<std::string>& columns) const {
+  Rows result = *this;
+  for (const std::string& name : columns) {
+    std::erase_if(result.rows, [&column = table.column(name)](std::size_t row) { return column.is_missing(row); });
+  }
+  if (result.rows.empty()) throw Error(fmt::format("every row of {} lacks a target", table.origin()));
+  return result;
+}
+
+Rows Rows::gathered_by(const Table::Column& column) const {
+  std::vector<std::vector<std::size_t>> parts;
+  std::unordered_map<std::string, std::size_t> position;
+  for (const std::size_t row : rows) {
+    const auto [entry, is_new] = position.try_emplace(column.label(row), parts.size());
+    if (is_new) parts.emplace_back();
+    parts[entry->second].push_back(row);
+  }
+  Rows result;
+  for (const std::vector<std::size_t>& part : parts) {
+    result.rows.insert(result.rows.end(), part.begin(), part.end());
+    result.records.push_back(part.size());
   }
   return result;
 }

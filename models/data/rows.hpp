@@ -21,6 +21,11 @@ struct Sequence {
 struct Rows {
   static Rows all(const Table& table, const Sequence& sequence);
 
+  /// The rows that have a value in all of `columns`. Only for independent rows.
+  [[nodiscard]] Rows complete_in(const Table& table, const std::vector<std::string>& columns) const;
+  /// The same independent rows, with those that share a value of `column` together as records.
+  [[nodiscard]] Rows gathered_by(const Table::Column& column) const;
+
   /// For each row, how many steps of its record come before it.
   [[nodiscard]] std::vector<std::size_t> steps() const;
 

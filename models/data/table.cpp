@@ -74,6 +74,10 @@ bool Table::Column::is_text() const {
   return lead_of_words > 0 && !are_quantities;
 }
 
+bool Table::Column::is_missing(std::size_t row) const {
+  return std::isnan(numbers_.at(row)) && (cells_.empty() || means_missing(cells_[row]));
+}
+
 double Table::Column::number(std::size_t row) const {
   if (!std::isfinite(numbers_.at(row)) || !problem_.empty()) refuse(row);
   return numbers_[row];
@@ -99,7 +103,8 @@ void Table::Column::refuse(std::size_t row) const {
   if (!problem_.empty()) throw Error(fmt::format("column '{}' {}", name_, problem_), place(row));
   if (cells_.empty()) throw Error(fmt::format("column '{}' holds {} in row {}", name_, numbers_[row], row + 1));
   if (means_missing(cells_[row])) {
-    throw Error(fmt::format("a value of column '{}' is missing", name_), place(row), "fill it in, or remove the row");
+    throw Error(fmt::format("a value of column '{}' is missing", name_), place(row),
+                "fill it in, or remove the row; a model file may say missing = \"fill\"");
   }
   throw Error(fmt::format("'{}' in column '{}' is not a finite number", cells_[row], name_), place(row),
               "units belong in the column's name");

@@ -26,6 +26,8 @@ class Table {
     /// Whether most cells hold words. Bad cells among numbers, and numbers with a unit, are errors and not categories.
     [[nodiscard]] bool is_text() const;
 
+    /// Whether the cell is empty, or says NA or the like.
+    [[nodiscard]] bool is_missing(std::size_t row) const;
     /// Throws, with the cell's place, unless it holds a finite number.
     [[nodiscard]] double number(std::size_t row) const;
     [[nodiscard]] std::vector<double> numbers() const;

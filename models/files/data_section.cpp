@@ -20,8 +20,8 @@ std::pair<double, double> read_range(const Setting& setting, Names& names) {
 
 Scale read_scale(const Setting& setting, Names& names) {
   if (setting.type == Setting::Type::text) {
-    const std::array named{Scale::standard(), Scale::none(), Scale::categories()};
-    return named.at(setting.one_of({"standard", "none", "categories"}));
+    const std::array named{Scale::standard(), Scale::none(), Scale::categories(), Scale::log()};
+    return named.at(setting.one_of({"standard", "none", "categories", "log"}));
   }
   const auto [low, high] = read_range(setting, names);
   return Scale::range(low, high);
@@ -61,6 +61,17 @@ Table read_rows(const Setting& document, const Setting& file, const std::vector<
   });
 }
 
+std::vector<std::string> targets_of(const Setting& document, const Table& table) {
+  std::vector<std::string> columns;
+  const Setting* groups = document.find("columns");
+  for (const Setting& prediction : document.at("predict").entries()) {
+    const Setting* group = groups == nullptr ? nullptr : groups->find(prediction.key);
+    const auto expand = [&] { return table.expand(group == nullptr ? std::vector{prediction.key} : group->texts()); };
+    std::ranges::copy((group == nullptr ? prediction : *group).blame(expand), std::back_inserter(columns));
+  }
+  return columns;
+}
+
 Table draw_rows(const Setting& data, const std::vector<BoundPlant>& plants, std::uint64_t seed, Names& names) {
   if (const Setting* file = data.find("file")) throw Error("give 'file' or 'rows', not both", file->key_place);
   const Setting* range = data.find("range");
@@ -89,15 +100,17 @@ std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std:
 }
 
 Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names,
-                     std::vector<Group> inherited) {
+                     std::vector<Group> inherited, const std::optional<Table>& given) {
   const Setting& data = document.at("data");
-  data.allow({"file", "scale", "sequence", "weights", "validation", "folds", "plant", "rows", "range"});
+  data.allow(
+      {"file", "scale", "sequence", "weights", "validation", "folds", "related", "missing", "plant", "rows", "range"});
   LearnerOptions options{.graph = read_graph_options(document, names), .inherited = std::move(inherited)};
   if (const Setting* s = data.find("range"); s != nullptr && data.find("rows") == nullptr) {
     throw Error("'range' is for 'rows' that are drawn from a plant", s->key_place);
   }
-  Table table = data.find("rows") != nullptr ? draw_rows(data, plants, options.graph.seed, names)
-                                             : read_rows(document, data.at("file"), plants);
+  Table table = given                          ? *given
+                : data.find("rows") != nullptr ? draw_rows(data, plants, options.graph.seed, names)
+                                               : read_rows(document, data.at("file"), plants);
   const auto column = [&](const Setting& s) { return s.blame([&] { return table.column(s.text()).name(); }); };
 
   if (const Setting* s = data.find("scale"); s != nullptr && s->type != Setting::Type::table)
@@ -105,6 +118,9 @@ Learner make_learner(const Setting& document, const std::vector<BoundPlant>& pla
   if (const Setting* s = data.find("sequence")) {
     options.sequence = s->type == Setting::Type::text ? Sequence(column(*s)) : Sequence(s->flag());
   }
+  if (const Setting* s = data.find("related")) options.related = column(*s);
+  if (const Setting* s = data.find("missing"); s != nullptr && s->one_of({"refuse", "fill"}) == 1)
+    options.required = targets_of(document, table);
   if (const Setting* s = data.find("weights")) options.row_weights = column(*s);
   if (const Setting* s = data.find("folds")) options.folds = names.count(*s, 2);
   if (const Setting* s = data.find("validation"); s != nullptr && s->type == Setting::Type::text) {

@@ -14,7 +14,7 @@ struct BoundPlant {
 std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std::string, Plant>& given);
 
 Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names,
-                     std::vector<Group> inherited);
+                     std::vector<Group> inherited, const std::optional<Table>& given);
 
 /// Adds the groups under [columns]. A plant's group that is not there is the plant's own columns.
 void add_groups(const Setting& document, const std::vector<BoundPlant>& plants, Names& names);

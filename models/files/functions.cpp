@@ -71,6 +71,10 @@ Function layer(Value (*f)(const Arg&, std::size_t, const std::string&)) {
 }
 
 Term join(const Call& c) {
+  std::vector<double> numbers;
+  while (c.has(numbers.size()) && std::holds_alternative<double>(*c.arguments[numbers.size()]))
+    numbers.push_back(c.number(numbers.size()));
+  if (!c.has(numbers.size())) return c.graph.constant(numbers);
   std::vector<Arg> parts;
   while (c.has(parts.size())) parts.emplace_back(c[parts.size()]);
   return concat(parts);
@@ -117,6 +121,7 @@ const std::map<std::string, Function>& functions() {
       {"norm", unary(norm)},
       {"relu", unary(relu)},
       {"sigmoid", unary(sigmoid)},
+      {"silu", unary(silu)},
       {"sin", unary(sin)},
       {"softmax", unary(softmax)},
       {"softplus", unary(softplus)},

@@ -1,6 +1,7 @@
 #include "weft/models/files/model_file.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
@@ -45,11 +46,14 @@ class ModelFile::Reader {
   Reader(ModelFile& file, const Setting& document, const std::map<std::string, Plant>& given)
       : file_(file), document_(document), names_(document.entries("let")), plants_(read_plants(document, given)) {}
 
-  void read() {
+  Value value(const Setting& expression) { return names_.value(expression); }
+
+  /// The file and the document need last only until this returns.
+  void read(const std::optional<Table>& given) {
     file_.sources_ = {document_.place.source->name};
     const Setting* stages = document_.find("stage");
     const std::vector<Setting> tables = stages == nullptr ? std::vector<Setting>() : stages->items();
-    file_.learner_ = std::make_unique<Learner>(make_learner(document_, plants_, names_, load_parents(tables)));
+    file_.learner_ = std::make_unique<Learner>(make_learner(document_, plants_, names_, load_parents(tables), given));
     for (const char* key : {"file", "validation"}) {
       const Setting* source = document_.at("data").find(key);
       if (source != nullptr && source->type == Setting::Type::text) file_.sources_.push_back(source->path());
@@ -199,12 +203,27 @@ class ModelFile::Reader {
   }
 
   void add_notes() {
+    constexpr std::size_t most_listed = 12;
     const Model& model = learner().model();
+    const Table& table = learner().table();
+    if (const std::size_t dropped = table.rows() - learner().rows_in_use(); dropped > 0) {
+      file_.notes_.push_back(fmt::format("{} rows lack a target, and are left out", dropped));
+    }
     for (const Group& group : model.groups) {
       for (const Feature& feature : group.features) {
+        const auto is_missing = [&column = table.column(feature.name)](std::size_t row) {
+          return column.is_missing(row);
+        };
+        if (const auto count = std::ranges::count_if(learner().training_rows().rows, is_missing);
+            feature.fills_missing && count > 0) {
+          file_.notes_.push_back(
+              fmt::format("column '{}' lacks {} values, which read as {}", feature.name, count,
+                          feature.labels.empty() ? fmt::format("its median, {}", feature.median) : "no label"));
+        }
         if (feature.labels.empty()) continue;
-        file_.notes_.push_back(
-            fmt::format("column '{}' holds the labels {}", feature.name, fmt::join(feature.labels, ", ")));
+        file_.notes_.push_back(fmt::format("column '{}' holds {} labels: {}{}", feature.name, feature.labels.size(),
+                                           fmt::join(feature.labels | std::views::take(most_listed), ", "),
+                                           feature.labels.size() > most_listed ? ", ..." : ""));
       }
     }
     if (model.predictions.empty())
@@ -260,8 +279,11 @@ ModelFile::ModelFile(Setting document, const Overrides& overrides) {
   document.allow({"precision", "seed", "members", "combine", "data", "columns", "let", "net", "plant", "discrete",
                   "init", "predict", "stage"});
   overrides.apply(document);
-  Reader(*this, document, overrides.plants).read();
+  reader_ = std::make_shared<Reader>(*this, document, overrides.plants);
+  reader_->read(overrides.table);
 }
+
+Value ModelFile::value(const std::string& expression) { return reader_->value(given_by_caller("value", expression)); }
 
 Model ModelFile::train(const RunOptions& options, const std::function<void(const History&)>& on_stage) {
   const Graph graph = learner_->graph();

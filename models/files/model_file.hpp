@@ -9,7 +9,7 @@ namespace weft {
 
 /// What a caller may change in a model file.
 struct Overrides {
-  /// Applies all but the plants.
+  /// Applies the seed and the constants.
   void apply(Setting& document) const;
 
   std::optional<std::uint64_t> seed;
@@ -17,6 +17,8 @@ struct Overrides {
   std::map<std::string, std::string> constants;
   /// Simulators for [plant.NAME] tables.
   std::map<std::string, Plant> plants;
+  /// In place of the file that [data] names.
+  std::optional<Table> table;
 };
 
 /// A model file, built and checked but not yet trained.
@@ -27,6 +29,9 @@ class ModelFile {
 
   /// Runs every stage, and combines the members as the file says. `on_stage` hears of each stage as it ends.
   Model train(const RunOptions& options = {}, const std::function<void(const History&)>& on_stage = {});
+
+  /// Builds an expression over the file's groups and nets.
+  Value value(const std::string& expression);
 
   struct Step {
     Value loss;
@@ -46,6 +51,7 @@ class ModelFile {
   class Reader;
 
   std::unique_ptr<Learner> learner_;
+  std::shared_ptr<Reader> reader_;
   std::vector<Step> steps_;
   Combine combine_ = Combine::by_default;
   std::vector<std::filesystem::path> sources_;

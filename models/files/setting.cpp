@@ -78,10 +78,13 @@ void overlay_items(Setting& list, const Setting& change) {
 
 }  // namespace
 
-Setting Setting::read(const std::filesystem::path& path) {
-  const auto source = std::make_shared<const Source>(read_text(path));
+Setting Setting::read(const std::filesystem::path& path) { return parse(read_text(path)); }
+
+Setting Setting::parse(Source text) {
+  const auto source = std::make_shared<const Source>(std::move(text));
   try {
-    Setting root = convert(toml::parse(source->text), {.key = path.filename(), .key_place = {source}}, 0);
+    Setting root = convert(toml::parse(source->text),
+                           {.key = std::filesystem::path(source->name).filename(), .key_place = {source}}, 0);
     root.place = {source};
     return root;
   } catch (const toml::parse_error& error) {

@@ -13,6 +13,7 @@ struct Setting {
   enum class Type : std::uint8_t { flag, number, text, list, table };
 
   static Setting read(const std::filesystem::path& path);
+  static Setting parse(Source text);
 
   [[nodiscard]] bool flag() const;
   [[nodiscard]] double number() const;

@@ -2,6 +2,7 @@
 
 #include "weft/models/data/group.hpp"
 #include "weft/models/data/rows.hpp"
+#include "weft/models/model/intervals.hpp"
 #include "weft/models/plants/plant.hpp"
 #include "weft/models/training/stage.hpp"
 
@@ -47,6 +48,8 @@ struct Model {
   std::vector<Plant> plants;  // that the graph may call
   std::optional<Inversion> inversion;
   std::vector<History> history;
+  /// By predicted column, where they are known.
+  std::map<std::string, ErrorSizes> held_out_errors;
 };
 
 /// The scaled values of `group` as an input of `graph`.

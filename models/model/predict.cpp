@@ -23,6 +23,20 @@ std::vector<double> read_warmup(const Group& group, const Table& table, const Ro
   return elements;
 }
 
+void add_intervals(const Model& model, double coverage, Table& predicted) {
+  for (const std::string& name : predicted.names()) {
+    const auto errors = model.held_out_errors.find(name);
+    if (errors == model.held_out_errors.end())
+      throw Error(fmt::format("the model has no intervals for '{}'", name), {}, "fit gives them for numbers");
+    const double half_width = errors->second.half_width(coverage);
+    for (const double side : {-1, 1}) {
+      std::vector<double> bounds = predicted.column(name).numbers();
+      for (double& bound : bounds) bound += side * half_width;
+      predicted.add({name + (side < 0 ? "_low" : "_high"), std::move(bounds)});
+    }
+  }
+}
+
 void append_element_names(const Group& group, std::vector<std::string>& names) {
   for (const Feature& feature : group.features) {
     if (feature.labels.empty()) names.push_back(feature.name);
@@ -50,6 +64,28 @@ Table predict(const Model& model, const Table& table, const PredictOptions& opti
   Table result({}, "the prediction");
   for (std::size_t n = 0; n < outputs.size(); ++n)
     model.group(model.predictions[n].group).write(numbers[n], rows.rows, result);
+  if (options.interval) add_intervals(model, *options.interval, result);
+  return result;
+}
+
+std::vector<Caution> cautions(const Model& model, const Table& table) {
+  std::vector<Caution> result;
+  for (const Value& input : dependencies(model.outputs(), Kind::input)) {
+    if (is_measurement(input)) continue;
+    for (const Feature& feature : model.group_of(input).features) {
+      const Table::Column& column = table.column(feature.name);
+      Caution caution{feature.name};
+      for (std::size_t row = 0; row < table.rows(); ++row) {
+        if (column.is_missing(row)) {
+          caution.filled += feature.fills_missing ? 1 : 0;
+        } else if (feature.labels.empty() &&
+                   (column.number(row) < feature.least || column.number(row) > feature.greatest)) {
+          caution.outside.push_back(row);
+        }
+      }
+      if (caution.filled > 0 || !caution.outside.empty()) result.push_back(std::move(caution));
+    }
+  }
   return result;
 }
 

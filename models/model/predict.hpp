@@ -8,10 +8,21 @@ struct PredictOptions {
   /// How many target values `measured` may read at the start of each record. No others are read.
   std::size_t warmup = 0;
   ExecutorOptions executor;
+  /// Adds COLUMN_low and COLUMN_high, between which the measured value lies with this chance.
+  std::optional<double> interval;
 };
 
 /// The predicted columns, under their own names and in the user's units, with one row for each row of `table`.
 Table predict(const Model& model, const Table& table, const PredictOptions& options = {});
+
+/// The cells of one input column that a model cannot take at face value.
+struct Caution {
+  std::string column;
+  std::vector<std::size_t> outside;  // rows beyond the range of the training rows
+  std::size_t filled = 0;            // missing cells
+};
+/// One for each input column that has such cells.
+std::vector<Caution> cautions(const Model& model, const Table& table);
 
 /// What the inputs of `roots`, which are values of `model` or of a copy, read from `rows` of `table`.
 Data read_inputs(const Model& model, const Values& roots, const Table& table, const Rows& rows, std::size_t warmup);

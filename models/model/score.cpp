@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -55,6 +56,14 @@ struct Pairing {
     return score;
   }
 
+  void add_columns(const Positions& rows, Scores& scores) const {
+    std::size_t element = 0;
+    for (const Feature& feature : group->features) {
+      scores.columns.push_back(column(rows, feature, element));
+      element += feature.width();
+    }
+  }
+
   const Group* group;
   Numbers computed;
   Numbers measured;
@@ -94,13 +103,7 @@ class Scorer {
                   .mse_alone = overall_mse(alone_, rows),
                   .mse_on_plant = overall_mse(on_plant_, rows),
                   .mse_expected = overall_mse(expected_, rows)};
-    for (const Pairing& pairing : in_order_) {
-      std::size_t element = 0;
-      for (const Feature& feature : pairing.group->features) {
-        scores.columns.push_back(pairing.column(rows, feature, element));
-        element += feature.width();
-      }
-    }
+    for (const Pairing& pairing : in_order_) pairing.add_columns(rows, scores);
     return scores;
   }
 
@@ -194,13 +197,29 @@ std::vector<Scores> score(const Model& model, const Table& table, const Rows& ro
   return results;
 }
 
+Scores score(const Group& group, Numbers computed, Numbers measured) {
+  Positions rows(measured.size() / group.width());
+  std::iota(rows.begin(), rows.end(), 0);
+  const std::vector<Pairing> pairings{{&group, std::move(computed), std::move(measured)}};
+  Scores scores{.rows = rows.size(), .mse = overall_mse(pairings, rows)};
+  pairings[0].add_columns(rows, scores);
+  return scores;
+}
+
 Scores score_out_of_fold(std::span<const Model> models, std::span<const double> folds, const Table& table,
                          const Rows& rows, std::size_t warmup) {
   return Scorer(models, folds, table, rows, warmup)({}, scored_parts(table, rows, {warmup})[0].second);
 }
 
 std::vector<Scores> score(const Model& model, const Table& table, const ScoreOptions& options) {
-  return score(model, table, Rows::all(table, model.sequence), options);
+  // A target that is filled in would be no measurement.
+  std::vector<std::string> targets;
+  for (const Prediction& prediction : model.predictions) {
+    for (const Feature& feature : model.group(prediction.group).features) {
+      if (feature.fills_missing && table.has(feature.name)) targets.push_back(feature.name);
+    }
+  }
+  return score(model, table, Rows::all(table, model.sequence).complete_in(table, targets), options);
 }
 
 }  // namespace weft

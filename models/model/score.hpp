@@ -39,6 +39,9 @@ struct ScoreOptions {
 std::vector<Scores> score(const Model& model, const Table& table, const ScoreOptions& options = {});
 std::vector<Scores> score(const Model& model, const Table& table, const Rows& rows, const ScoreOptions& options = {});
 
+/// For elements of `group` that are already at hand, in the user's units and a row after another.
+Scores score(const Group& group, std::vector<double> computed, std::vector<double> measured);
+
 /// Scores each row by the model that was not trained on it: `models[folds[n]]` for `rows.rows[n]`.
 Scores score_out_of_fold(std::span<const Model> models, std::span<const double> folds, const Table& table,
                          const Rows& rows, std::size_t warmup);

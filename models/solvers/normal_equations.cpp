@@ -15,9 +15,9 @@ constexpr const char* selector_variable = "jacobian:residual";
 
 std::string numbered(const char* stem, std::size_t n) { return stem + std::to_string(n); }
 
-/// Blocks of at most 128 rows, as even as they can be.
+/// Blocks of at most 96 rows, which the compiler takes whole, and as even as they can be.
 std::size_t block_rows_for(std::size_t rows) {
-  const std::size_t blocks = (rows + 127) / 128;
+  const std::size_t blocks = (rows + 95) / 96;
   return (rows + blocks - 1) / blocks;
 }
 

@@ -12,7 +12,9 @@
 
 namespace weft {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, origin, unit, base, labels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, origin, unit, base, labels, logarithmic, fills_missing, least, median,
+                                   greatest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorSizes, ascending)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, name, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sequence, declared, column)
 
@@ -46,15 +48,15 @@ std::vector<Op> ops_of(const std::vector<Plant>& plants) {
   return ops;
 }
 
-/// Times are left out, so that one seed gives one file.
+/// Times are left out, so that one seed gives one file. A number that is not finite is null.
 Json from_history(const History& history) {
   Json members = Json::array();
   for (const Outcome& outcome : history.members) {
     Json member{{"epochs", outcome.epochs},
                 {"ending", to_string(outcome.ending)},
-                {"score", from_number(outcome.score)},
+                {"score", outcome.score},
                 {"curve", Json::array()}};
-    for (const auto& [name, error] : outcome.standard_errors) member["standard_errors"][name] = from_number(error);
+    if (!outcome.standard_errors.empty()) member["standard_errors"] = outcome.standard_errors;
     if (outcome.met_target_at) member["met_target_at"] = *outcome.met_target_at;
     for (const auto& [epoch, loss] : outcome.curve) member["curve"].push_back({epoch, loss});
     members.push_back(std::move(member));
@@ -65,12 +67,16 @@ Json from_history(const History& history) {
 History to_history(const Json& json, std::size_t members) {
   History history{json.at("stage")};
   for (const Json& member : json.at("members")) {
-    Outcome outcome{.epochs = to_count(member.at("epochs")), .score = to_number(member.at("score"))};
+    Outcome outcome{
+        .epochs = to_count(member.at("epochs")),
+    };
+    if (!member.at("score").is_null()) outcome.score = member["score"];
     while (member.at("ending") != to_string(outcome.ending) && outcome.ending != Ending::diverged) {
       outcome.ending = Ending(static_cast<int>(outcome.ending) + 1);
     }
     const Json errors = member.value("standard_errors", Json::object());
-    for (const auto& [name, error] : errors.items()) outcome.standard_errors[name] = to_number(error);
+    for (const auto& [name, error] : errors.items())
+      outcome.standard_errors[name] = error.is_null() ? std::numeric_limits<double>::infinity() : error.get<double>();
     if (member.contains("met_target_at")) outcome.met_target_at = to_count(member["met_target_at"]);
     for (const Json& point : member.at("curve")) outcome.curve.push_back({to_count(point.at(0)), point.at(1)});
     history.members.push_back(std::move(outcome));
@@ -85,7 +91,8 @@ Safetensors from_model(const Model& model) {
             {"seed", options.seed},
             {"members", options.members},
             {"groups", model.groups},
-            {"sequence", model.sequence}};
+            {"sequence", model.sequence},
+            {"held_out_errors", model.held_out_errors}};
   for (const char* list : {"variables", "predicts", "plants", "history"}) json[list] = Json::array();
 
   Safetensors file;
@@ -174,7 +181,8 @@ Model to_model(const Safetensors& file) {
   const Json json = parse(file.metadata.at(model_key));
   Model model{.graph = Graph({to_precision(json.at("precision")), json.at("seed"), to_count(json.at("members"))}),
               .groups = json.at("groups"),
-              .sequence = json.at("sequence").get<Sequence>()};
+              .sequence = json.at("sequence").get<Sequence>(),
+              .held_out_errors = json.at("held_out_errors")};
   add_variables(json.at("variables"), file, model.graph);
   if (file.metadata.at(checksum_key) != checksum(file)) throw Error("it has been changed since it was saved");
 
@@ -195,6 +203,8 @@ Model to_model(const Safetensors& file) {
 }
 
 }  // namespace
+
+std::string as_json(const History& history) { return from_history(history).dump(); }
 
 void save(const Model& model, const std::filesystem::path& path) { write_atomically(path, from_model(model).encode()); }
 

@@ -12,6 +12,9 @@ inline constexpr int format_version = 1;
 /// Replaces the file in one step, so that a failure leaves the earlier one whole.
 void save(const Model& model, const std::filesystem::path& path);
 
+/// As a file holds it.
+std::string as_json(const History& history);
+
 /// Refuses a file that is cut, edited or newer. Runs no code of the file's.
 Model load(const std::filesystem::path& path);
 

@@ -1,42 +1,59 @@
 #include "weft/models/training/learner.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/core.h>
 
+#include "weft/graph/evaluate.hpp"
+#include "weft/graph/rewrite.hpp"
 #include "weft/graph/walk.hpp"
 #include "weft/models/model/reuse.hpp"
+#include "weft/ops/ops.hpp"
 
 namespace weft {
 
 Learner::Learner(Table table, LearnerOptions options)
     : table_(std::move(table)),
       options_(std::move(options)),
-      training_rows_(Rows::all(table_, options_.sequence)),
       dataset_{.folds = options_.folds},
       model_{.graph = Graph(options_.graph), .sequence = options_.sequence} {
+  if (options_.sequence.declared && (options_.required || !options_.related.empty())) {
+    throw Error(
+        fmt::format("'{}' is for independent rows, not for a sequence", options_.required ? "missing" : "related"));
+  }
+  const auto usable = [&](const Table& source) {
+    return Rows::all(source, options_.sequence)
+        .complete_in(source, options_.required.value_or(std::vector<std::string>()));
+  };
+  training_rows_ = usable(table_);
+  if (!options_.related.empty()) training_rows_ = training_rows_.gathered_by(table_.column(options_.related));
   if (const auto* amount = std::get_if<double>(&options_.validation)) {
     std::tie(training_rows_, validation_rows_) = training_rows_.split(*amount, options_.graph.seed);
   } else if (const auto* own = std::get_if<Table>(&options_.validation)) {
-    validation_rows_ = Rows::all(*own, options_.sequence);
+    validation_rows_ = usable(*own);
   }
-  dataset_.training.records = training_rows_.records;
-  if (!validation_rows_.rows.empty()) dataset_.validation = Data{.records = validation_rows_.records};
-
   if (options_.folds > 0) {
-    if (has_validation()) throw Error("give 'validation' or 'folds', not both");
+    if (!validation_rows_.rows.empty()) throw Error("give 'validation' or 'folds', not both");
     if (options_.graph.members % options_.folds != 0) {
       throw Error(
           fmt::format("folds = {0} needs a multiple of {0} members, not {1}", options_.folds, options_.graph.members));
     }
     dataset_.training.inputs[Dataset::fold_input] = training_rows_.folds(options_.folds, options_.graph.seed);
   }
+  if (!options_.related.empty()) training_rows_.records = validation_rows_.records = {};
+  dataset_.training.records = training_rows_.records;
+  if (!validation_rows_.rows.empty()) dataset_.validation = Data{.records = validation_rows_.records};
   if (!options_.row_weights.empty()) add_input(Dataset::weight_input, {.features = {{options_.row_weights}}});
 }
 
 const Table& Learner::validation_table() const {
   const auto* own = std::get_if<Table>(&options_.validation);
   return own != nullptr ? *own : table_;
+}
+
+std::size_t Learner::rows_in_use() const {
+  return training_rows_.rows.size() + (&validation_table() == &table_ ? validation_rows_.rows.size() : 0);
 }
 
 void Learner::add_input(const std::string& name, const Group& group) {
@@ -47,7 +64,9 @@ void Learner::add_input(const std::string& name, const Group& group) {
 Value Learner::columns(const std::string& name, const std::vector<std::string>& patterns,
                        const std::optional<Scale>& scale) {
   if (dataset_.training.inputs.contains(name)) throw Error(fmt::format("there is a group '{}' already", name));
-  Group group = Group::fit(name, table_, patterns, training_rows_.rows, scale.value_or(options_.scale));
+  Scale used = scale.value_or(options_.scale);
+  used.fills_missing = options_.required.has_value();
+  Group group = Group::fit(name, table_, patterns, training_rows_.rows, used);
   for (const Group& parent : options_.inherited) group.inherit(parent);
   add_input(name, group);
   return scaled_input(model_.groups.emplace_back(std::move(group)), model_.graph);
@@ -146,6 +165,20 @@ Scores Learner::training_scores(const Model& model, std::size_t warmup) const {
 Scores Learner::validation_scores(const Model& model, std::size_t warmup) const {
   if (!has_validation()) throw Error("there are no validation rows");
   return score(model, validation_table(), validation_rows_, {warmup})[0];
+}
+
+std::vector<std::vector<double>> Learner::out_of_fold(const Values& values) const {
+  if (options_.folds != options_.graph.members) throw Error("this needs one member for each fold");
+  // Each member adds its own fold's rows to the sum, and zero elsewhere.
+  Graph copy(options_.graph);
+  Values picked = rewrite(values, copy);
+  std::vector<double> folds(options_.folds);
+  std::iota(folds.begin(), folds.end(), 0);
+  const Value own_fold =
+      copy.add({"setting:fold", {.axes = Axes::member, .precision = Precision::float64}, Variable::Role::state, folds});
+  const Value is_own = copy.input(Dataset::fold_input, {}, Precision::float64) == own_fold;
+  for (Value& value : picked) value = sum_over(where(is_own, convert(value, Precision::float64), 0), Axes::member);
+  return evaluate(picked, dataset_.training);
 }
 
 std::optional<Scores> Learner::out_of_fold_scores(std::size_t warmup) const {

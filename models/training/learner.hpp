@@ -18,6 +18,10 @@ struct LearnerOptions {
   std::variant<std::monostate, double, Table> validation;
   /// Cross-validation: member m is scored on fold m % folds, and trained on the others.
   std::size_t folds = 0;
+  /// Independent rows with the same value in this column are held out together.
+  std::string related;
+  /// If given, rows that lack a value in one of these columns are left out, and other missing cells are filled in.
+  std::optional<std::vector<std::string>> required;
   /// The groups of a model whose weights will be borrowed. Columns keep the scaling, and groups the order, they had
   /// there.
   std::vector<Group> inherited;
@@ -60,6 +64,14 @@ class Learner {
   [[nodiscard]] bool has_validation() const { return dataset_.validation.has_value(); }
   [[nodiscard]] Scores training_scores(const Model& model, std::size_t warmup = 0) const;
   [[nodiscard]] Scores validation_scores(const Model& model, std::size_t warmup = 0) const;
+  /// The rows of the table that are trained or validated on.
+  [[nodiscard]] std::size_t rows_in_use() const;
+  [[nodiscard]] const Rows& training_rows() const { return training_rows_; }
+  [[nodiscard]] const std::vector<double>& training_values(const Group& group) const {
+    return dataset_.training.inputs.at(group.name);
+  }
+  /// With as many members as folds: `values` on each training row, by the member that was not trained on it.
+  [[nodiscard]] std::vector<std::vector<double>> out_of_fold(const Values& values) const;
   /// Each row as the members that were not trained on it predict it; empty without folds, or if a fold has diverged.
   [[nodiscard]] std::optional<Scores> out_of_fold_scores(std::size_t warmup = 0) const;
 

@@ -80,13 +80,13 @@ TEST_CASE_FIXTURE(WithGrainModel, "the manual: nets and plants") {
 }
 
 TEST_CASE("the manual: a user's op") {
-  const Op silu = elementwise({
-      .name = "silu",
+  const Op swish = elementwise({
+      .name = "swish",
       .value = [](auto x) { return x * sigmoid(x); },
       .gradient = [](auto x, auto y, auto dy) { return dy * (y + sigmoid(x) * (1 - y)); },
   });
   Graph g;
-  const Value y = silu(dense(g.input("x", 3), 5));
+  const Value y = swish(dense(g.input("x", 3), 5));
 
   g.initialize("*", 1.0);
   check_value(y, {{{"x", {1, 0, 0}}}}, Numbers(5, 2 / (1 + std::exp(-2))), 1e-6);

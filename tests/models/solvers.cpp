@@ -29,6 +29,13 @@ TEST_CASE("a straight line gets the textbook's estimates and standard errors") {
   }
 }
 
+TEST_CASE("the cooling example recovers the constants that its readings were made with") {
+  const Model model = ModelFile(example("cooling.toml")).train();
+  for (const auto& [name, truth] : {std::pair("law.room", 21), {"law.excess", 68}, {"law.tau", 14}}) {
+    CHECK(std::abs(weight(model.graph, name) - truth) < 3 * model.history[0].members[0].standard_errors.at(name));
+  }
+}
+
 TEST_CASE("a singular problem is solved, and its parameters are marked as not determined") {
   Graph g(float64);
   const Value x = g.input("x");

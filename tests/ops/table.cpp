@@ -86,6 +86,7 @@ const std::vector<Case>& cases() {
       {ELEMENTWISE(cos(a), std::cos(a))},
       {ELEMENTWISE(atan(a), std::atan(a))},
       {ELEMENTWISE(sigmoid(a), 0.5 + 0.5 * std::tanh(a / 2))},
+      {ELEMENTWISE(silu(a), a / (1 + std::exp(-a)))},
       {ELEMENTWISE(relu(a), std::fmax(a, 0))},
       {ELEMENTWISE(softplus(a), std::log(1 + std::exp(a)))},
       {ELEMENTWISE(users_op(a, b), a / (1 + std::exp(-b)))},

@@ -79,6 +79,19 @@ TEST_CASE("one seed gives one file, and compare tells two models apart") {
   CHECK_CONTAINS(shell.weft("compare a.weft b.weft" + specimens + "--rows").out, "large_grain_um_diff_pct\n1,50,");
 }
 
+TEST_CASE("fit writes a model with intervals, and a model file that works from its own folder") {
+  const Shell shell;
+  std::filesystem::create_directory(shell.folder / "sub");
+  const auto fitted =
+      shell.weft("fit" + specimens + "--target large_grain_um,small_grain_um -o m.weft --model-file sub/m.toml --json")
+          .json();
+  CHECK(fitted["held_out"]["rmse"] < fitted["mean"]["rmse"]);
+  CHECK_CONTAINS(shell.weft("predict m.weft" + specimens + "--interval 0.9").out,
+                 "small_grain_um_low,small_grain_um_high\n");
+  CHECK(shell.weft("data sub/m.toml").status == 0);
+  CHECK(shell.weft("fit" + specimens + "--target material -o m.weft --model-file m.weft").status == 2);
+}
+
 TEST_CASE("graph draws a model forward, with gradients, and unrolled") {
   const Shell shell;
   const std::string hybrid = "graph models/examples/hybrid/grain_4-7-4-2.toml ";

@@ -18,7 +18,7 @@ from benchmark.catalog import WORKLOADS
 from benchmark.peers.worker import Workers
 from benchmark.processes import Failure, output_of
 from benchmark.report import Report, cpu_name, package_versions
-from benchmark.suites import nist, scaling, speed, threads, variety
+from benchmark.suites import accuracy, nist, scaling, speed, threads, variety
 from benchmark.weft import PROGRAMS, Weft
 
 _SUITES = ["threads", "random", "scaling"]
@@ -32,7 +32,7 @@ def _positive(text: str) -> int:
 
 
 def _parse_arguments() -> argparse.Namespace:
-    names = [*WORKLOADS, *_SUITES, *_GROUPS, "nist"]
+    names = [*WORKLOADS, *_SUITES, *_GROUPS, "nist", "accuracy"]
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="WORKLOAD", help=f"{', '.join(names)} (default: those before {_SUITES[0]})")
@@ -45,6 +45,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--models", type=_positive, default=24, metavar="N", help="how many random models (default: %(default)s)")
     add("--seed", type=int, default=0, metavar="N", help="of the random models (default: %(default)s)")
     add("--nist", type=Path, metavar="DIR", help="the .dat files of NIST's nonlinear regression problems")
+    add("--tables", type=Path, metavar="DIR", help="for accuracy: NAME.csv and NAME_splits.csv for each table")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()
     if unknown := [name for name in arguments.names if name not in names]:
@@ -70,6 +71,7 @@ def _reports(bench: Bench, arguments: argparse.Namespace) -> Iterator[tuple[str,
         "threads": threads.run,
         "random": partial(variety.run, seed=arguments.seed, count=arguments.models),
         "scaling": scaling.run,
+        "accuracy": partial(accuracy.run, folder=arguments.tables),
         "nist": partial(nist.run, folder=arguments.nist),
     }
     for name in dict.fromkeys("workloads" if name in WORKLOADS else name for name in arguments.names):

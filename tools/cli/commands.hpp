@@ -21,7 +21,12 @@ struct Arguments {
   bool interpret = false;
   std::string wav;
 
+  std::vector<std::string> targets;
+  std::vector<std::string> inputs;
+  std::string group;
+
   std::size_t warmup = 0;
+  std::optional<double> interval;
   std::string by;
   bool rows = false;
 
@@ -33,6 +38,7 @@ struct Arguments {
   std::vector<std::string> only;
 };
 
+void fit(const Arguments& arguments);
 void train(const Arguments& arguments);
 void data(const Arguments& arguments);
 void graph(const Arguments& arguments);

@@ -21,7 +21,7 @@ void define_commands(CLI::App& app, Arguments& a) {
       "");
   const auto command = [&](const char* name, const char* summary, void (*run)(const Arguments&), const char* file) {
     CLI::App* result = app.add_subcommand(name, summary)->callback([run, &a] { run(a); });
-    result->add_option(file, a.model)->required();
+    result->add_option(file, run == fit ? a.data : a.model)->required();
     result->add_flag("--json", a.json, "Print one JSON object");
     return result;
   };
@@ -37,7 +37,11 @@ void define_commands(CLI::App& app, Arguments& a) {
   };
   const auto trains = [&](CLI::App* to) {
     count(to, "--threads", a.threads, "At most this many; the result is the same (default: all cores)");
-    return reads_model_file(to);
+    return to;
+  };
+  const auto saves = [&](CLI::App* to) {
+    to->add_option("-o,--output", a.output, "Where to save the trained model")->type_name("OUT.weft")->required();
+    return trains(to);
   };
   const auto reads_data = [&](CLI::App* to) {
     to->add_option("DATA", a.data)->required();
@@ -49,12 +53,23 @@ void define_commands(CLI::App& app, Arguments& a) {
     return reads_data(to);
   };
 
-  CLI::App* c = trains(command("train", "Run a model file's stages", train, "MODEL.toml"));
-  c->add_option("-o,--output", a.output, "Where to save the trained model")->type_name("OUT.weft")->required();
+  CLI::App* c = saves(command("fit", "Choose and train a model of a table", fit, "DATA"));
+  const auto columns = [&](const char* name, std::vector<std::string>& target, const char* help) {
+    return c->add_option(name, target, help)->type_name("A,B")->delimiter(',')->allow_extra_args(false);
+  };
+  columns("--target", a.targets, "The columns to predict")->required();
+  columns("--inputs", a.inputs, "The columns to predict them from (default: all others)");
+  c->add_option("--group", a.group, "Hold out rows with the same value here together")->type_name("COLUMN");
+  c->add_option("--model-file", a.model, "Also write the model file that it chose")->type_name("MODEL.toml");
+  count(c, "--seed", a.seed, "For the folds and the starting weights");
+
+  c = saves(reads_model_file(command("train", "Run a model file's stages", train, "MODEL.toml")));
   c->add_option("--wav", a.wav, "For the violin: write NAME-wanted.wav and NAME-played.wav")->type_name("NAME");
   c->add_flag("--interpret", a.interpret, "Use the slow reference interpreter");
 
-  reads_data(command("predict", "Print a model's predictions as CSV", predict, "MODEL.weft"));
+  reads_data(command("predict", "Print a model's predictions as CSV", predict, "MODEL.weft"))
+      ->add_option("--interval", a.interval, "Add bounds that hold the true value with this chance, such as 0.9")
+      ->type_name("P");
   scores(command("eval", "Print a model's errors", eval, "MODEL.weft"));
   command("show", "Print what a model holds", show, "MODEL.weft");
 
@@ -69,7 +84,7 @@ void define_commands(CLI::App& app, Arguments& a) {
   c->add_option("B.weft", a.other_model)->required();
   scores(c)->add_flag("--rows", a.rows, "Print each row's predictions and their difference as CSV");
 
-  c = trains(command("study", "Train variants of a model over many seeds", study, "STUDY.toml"));
+  c = trains(reads_model_file(command("study", "Train variants of a model over many seeds", study, "STUDY.toml")));
   count(c, "--seeds", a.seeds, "In place of the file's number of seeds");
   c->add_option("--only", a.only, "Take only this option of its dimension")
       ->type_name("OPTION")

@@ -1,5 +1,6 @@
 cli_sources = files(
   'compare.cpp',
+  'fit.cpp',
   'main.cpp',
   'model_files.cpp',
   'output.cpp',

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "output.hpp"
-#include "weft/models/data/files.hpp"
 #include "weft/models/model/drawing.hpp"
 #include "weft/models/model/notes.hpp"
 #include "weft/models/storage/weft_file.hpp"
@@ -13,27 +12,9 @@
 namespace weft::cli {
 namespace {
 
-void check_output(const std::filesystem::path& path, const ModelFile& file) {
-  for (const std::filesystem::path& source : file.sources()) {
-    if (exists(path) && equivalent(path, source)) {
-      throw Error(fmt::format("the output '{}' is also an input", path.string()), {}, "choose another name");
-    }
-  }
-  require_writable(path);
-}
-
 Model run_stages(ModelFile& file, const Arguments& arguments) {
   StatusLine status;
-  RunOptions options{
-      {.backend = arguments.interpret ? Backend::interpreter : Backend::compiler, .threads = arguments.threads}};
-  if (StatusLine::is_visible()) {
-    options.on_progress = [&](const Progress& p) {
-      status.show(fmt::format("stage {}: epoch {} of {}, loss {}", p.stage, p.epoch, p.epochs, brief(p.loss)),
-                  static_cast<double>(p.epoch) / static_cast<double>(p.epochs), p.seconds);
-      return true;
-    };
-  }
-  return file.train(options, [&](const History& stage) {
+  return file.train(run_options(arguments, status), [&](const History& stage) {
     status.clear();
     fmt::print(stderr, "{} (compiled in {:.3f} s, ran in {:.3f} s)\n", describe(stage), stage.compile_seconds,
                stage.run_seconds);
@@ -89,11 +70,11 @@ std::string draw_model_file(const Arguments& arguments, const DrawOptions& optio
 
 void train(const Arguments& arguments) {
   ModelFile file(arguments.model, overrides_of(arguments));
-  check_output(arguments.output, file);
+  check_output(arguments.output, file.sources());
   const std::array sounds{arguments.wav + "-wanted.wav", arguments.wav + "-played.wav"};
   if (!arguments.wav.empty()) {
     instrument_of(file.learner().model());
-    for (const std::string& path : sounds) check_output(path, file);
+    for (const std::string& path : sounds) check_output(path, file.sources());
   }
   for (const std::string& text : file.notes()) note(text);
   const Model model = run_stages(file, arguments);

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "weft/models/data/csv.hpp"
+#include "weft/models/data/files.hpp"
+#include "weft/models/storage/weft_file.hpp"
 #include "weft/models/study/statistics.hpp"
 
 namespace weft::cli {
@@ -125,20 +127,7 @@ std::string describe(const History& history) {
   return text;
 }
 
-Json to_json(const History& history) {
-  Json members = Json::array();
-  for (const Outcome& outcome : history.members) {
-    Json member{{"epochs", outcome.epochs},
-                {"ending", to_string(outcome.ending)},
-                {"score", outcome.score},
-                {"curve", Json::array()}};
-    if (!outcome.standard_errors.empty()) member["standard_errors"] = outcome.standard_errors;
-    if (outcome.met_target_at) member["met_target_at"] = *outcome.met_target_at;
-    for (const auto& [epoch, loss] : outcome.curve) member["curve"].push_back({epoch, loss});
-    members.push_back(std::move(member));
-  }
-  return {{"stage", history.stage}, {"members", std::move(members)}};
-}
+Json to_json(const History& history) { return Json::parse(as_json(history)); }
 
 std::string describe(const Scores& scores) {
   constexpr std::size_t most_columns = 20;
@@ -194,6 +183,28 @@ void StatusLine::show(const std::string& text, double done, double seconds) {
 void StatusLine::clear() noexcept {
   if (shown_) std::ignore = std::fputs("\r\x1b[K", stderr);
   shown_ = false;
+}
+
+RunOptions run_options(const Arguments& arguments, StatusLine& status) {
+  RunOptions options{
+      {.backend = arguments.interpret ? Backend::interpreter : Backend::compiler, .threads = arguments.threads}};
+  if (!StatusLine::is_visible()) return options;
+  options.on_progress = [&status](const Progress& p) {
+    status.show(fmt::format("stage {}: epoch {} of {}, loss {}", p.stage, p.epoch, p.epochs, brief(p.loss)),
+                static_cast<double>(p.epoch) / static_cast<double>(p.epochs), p.seconds);
+    return true;
+  };
+  return options;
+}
+
+void check_output(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others) {
+  for (const std::filesystem::path& other : others) {
+    if (exists(path) && exists(other) ? equivalent(path, other) : absolute(path) == absolute(other)) {
+      throw Error(fmt::format("the output '{}' is also an input, or another output", path.string()), {},
+                  "choose another name");
+    }
+  }
+  require_writable(path);
 }
 
 }  // namespace weft::cli

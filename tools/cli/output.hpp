@@ -50,4 +50,9 @@ class StatusLine {
   bool shown_ = false;
 };
 
+RunOptions run_options(const Arguments& arguments, StatusLine& status);
+
+/// Refuses a path that cannot be written, or that is one of `others`.
+void check_output(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others);
+
 }  // namespace weft::cli

@@ -56,9 +56,10 @@ Json contents(const Model& model) {
             {"stages", Json::array()}};
   for (const Group& group : model.groups) {
     for (const Feature& f : group.features) {
-      json["groups"][group.name][f.name] = f.labels.empty()
-                                               ? Json{{"origin", f.origin}, {"unit", f.unit}, {"base", f.base}}
-                                               : Json{{"labels", f.labels}};
+      json["groups"][group.name][f.name] =
+          f.labels.empty() ? Json{{"origin", f.origin},   {"unit", f.unit},   {"base", f.base},
+                                  {"log", f.logarithmic}, {"least", f.least}, {"greatest", f.greatest}}
+                           : Json{{"labels", f.labels}};
     }
   }
   for (const std::string& name : model.graph.weights()) {
@@ -89,6 +90,20 @@ std::string summary(const Model& model) {
   return text;
 }
 
+void note_cautions(const Model& model, const Table& table) {
+  constexpr std::size_t most_listed = 10;
+  for (auto [column, outside, filled] : cautions(model, table)) {
+    if (filled > 0)
+      note(fmt::format("column '{}' lacks {} values, which are filled in as in training", column, filled));
+    if (outside.empty()) continue;
+    const std::string more =
+        outside.size() > most_listed ? fmt::format(" and {} more", outside.size() - most_listed) : "";
+    outside.resize(std::min(outside.size(), most_listed));
+    for (std::size_t& row : outside) ++row;
+    note(fmt::format("column '{}' is outside the training range in row {}{}", column, fmt::join(outside, ", "), more));
+  }
+}
+
 Model load_for_data(const Arguments& arguments) {
   Model model = load(arguments.model);
   const bool measures = std::ranges::any_of(dependencies(model.outputs(), Kind::input), is_measurement);
@@ -103,12 +118,19 @@ Model load_for_data(const Arguments& arguments) {
 
 void predict(const Arguments& arguments) {
   const Model model = load_for_data(arguments);
-  print_table(weft::predict(model, read_table(arguments.data), {arguments.warmup}), arguments.json);
+  const Table table = read_table(arguments.data);
+  const Table predicted = weft::predict(model, table, {.warmup = arguments.warmup, .interval = arguments.interval});
+  note_cautions(model, table);
+  print_table(predicted, arguments.json);
 }
 
 void eval(const Arguments& arguments) {
   const Model model = load_for_data(arguments);
-  const std::vector<Scores> parts = score(model, read_table(arguments.data), {arguments.warmup, arguments.by});
+  const Table table = read_table(arguments.data);
+  const std::vector<Scores> parts = score(model, table, {arguments.warmup, arguments.by});
+  note_cautions(model, table);
+  if (!model.sequence.declared && parts[0].rows < table.rows())
+    note(fmt::format("{} rows lack a target, and are left out", table.rows() - parts[0].rows));
   Json json = to_json(parts[0]);
   std::string text = fmt::format("{} rows:\n{}", parts[0].rows, describe(parts[0]));
   for (const Scores& part : std::span(parts).subspan(1)) {

@@ -1,0 +1,115 @@
+#include "weft/models/fit/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "weft/models/files/model_file.hpp"
+#include "weft/models/fit/recipe.hpp"
+
+namespace weft {
+namespace {
+
+using Numbers = std::vector<double>;
+
+/// The shares, in hundredths that add up to 1, at which the sum of `errors` has the least squares. It moves one
+/// hundredth at a time from one candidate to another, for as long as that helps.
+Numbers best_shares(const std::vector<Numbers>& errors) {
+  constexpr double parts = 100;
+  const std::size_t count = errors.size();
+  std::vector<Numbers> products(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    for (const Numbers& other : errors)
+      products[i].push_back(std::transform_reduce(other.begin(), other.end(), errors[i].begin(), 0.0));
+  }
+  const auto squares = [&](const Numbers& shares) {
+    double total = 0;
+    for (std::size_t i = 0; i < count; ++i)
+      total += shares[i] * std::transform_reduce(shares.begin(), shares.end(), products[i].begin(), 0.0);
+    return total;
+  };
+  Numbers shares(count);
+  shares[0] = parts;
+  for (Numbers before; before != shares;) {
+    before = shares;
+    for (std::size_t move = 0; move < count * count; ++move) {
+      Numbers trial = shares;
+      ++trial[move / count];
+      if (--trial[move % count] >= 0 && squares(trial) < squares(shares)) shares = trial;
+    }
+  }
+  for (double& share : shares) share /= parts;
+  return shares;
+}
+
+/// One column of `errors`, which has `width` in each row.
+Numbers sizes_of(const Numbers& errors, std::size_t column, std::size_t width) {
+  Numbers sizes;
+  for (std::size_t at = column; at < errors.size(); at += width) sizes.push_back(std::abs(errors[at]));
+  return sizes;
+}
+
+Numbers column_means(const Numbers& rows, std::size_t width) {
+  Numbers means(width);
+  for (std::size_t at = 0; at < rows.size(); ++at)
+    means[at % width] += rows[at] * static_cast<double>(width) / static_cast<double>(rows.size());
+  return means;
+}
+
+bool is_as_good(const Scores& baseline, const Scores& model) {
+  return std::ranges::equal(baseline.columns, model.columns, [](const ColumnScore& a, const ColumnScore& b) {
+    return a.accuracy ? a.accuracy >= b.accuracy : a.rmse <= 1.02 * b.rmse;
+  });
+}
+
+}  // namespace
+
+Fitted fit(const Table& table, const FitOptions& options) {
+  const Survey survey(table, options);
+  const Recipe recipe(survey, options);
+  // The stand-in prediction says which columns are targets. The real one is known only after training.
+  ModelFile file(Setting::parse({"the model file of fit", recipe.text({1})}), {.table = table});
+  file.train(options.run);
+  const Learner& learner = file.learner();
+  const Group& target = learner.model().group("target");
+  const std::size_t width = target.width();
+
+  Values candidates;
+  for (const std::string& expression : recipe.predictions())
+    candidates.push_back(target.to_user(file.value(expression)));
+  const std::vector<Numbers> predicted = learner.out_of_fold(candidates);
+  const Numbers measured = learner.training_values(target);
+
+  std::vector<Numbers> errors = predicted;
+  for (Numbers& own : errors) {
+    for (std::size_t at = 0; at < own.size(); ++at)
+      own[at] = (own[at] - measured[at]) * target.features[survey.classifies() ? 0 : at % width].gain();
+  }
+  const Numbers shares = best_shares(errors);
+  Numbers blended(measured.size());
+  Numbers mean(measured.size());
+  const Numbers means = column_means(measured, width);
+  for (std::size_t at = 0; at < measured.size(); ++at) {
+    for (std::size_t n = 0; n < shares.size(); ++n) blended[at] += shares[n] > 0 ? shares[n] * predicted[n][at] : 0;
+    mean[at] = means[at % width];
+  }
+
+  Model model = learner.model();
+  model.predictions = {{target.name, file.value(recipe.blend(shares))}};
+  Numbers residuals(measured.size());
+  std::ranges::transform(blended, measured, residuals.begin(), std::minus());
+  for (std::size_t n = 0; n < width && !survey.classifies(); ++n)
+    model.held_out_errors[target.features[n].name] = ErrorSizes(sizes_of(residuals, n, width));
+
+  Fitted result{.model = model.with_members(model.sound_members()),
+                .model_file = recipe.text(shares),
+                .notes = survey.notes,
+                .held_out = score(target, blended, measured),
+                .linear = score(target, predicted[0], measured),
+                .mean = score(target, mean, measured)};
+  std::ranges::copy(file.notes(), std::back_inserter(result.notes));
+  result.linear_is_as_good = is_as_good(result.linear, result.held_out);
+  return result;
+}
+
+}  // namespace weft

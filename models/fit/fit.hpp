@@ -1,0 +1,36 @@
+#pragma once
+
+#include "weft/models/model/score.hpp"
+
+namespace weft {
+
+struct FitOptions {
+  /// Patterns over columns. The targets are numbers, or one column of labels.
+  std::vector<std::string> targets;
+  /// By default, every other column that a model could learn from.
+  std::vector<std::string> inputs;
+  /// Rows with the same value in this column are held out together.
+  std::string group;
+  std::uint64_t seed = 0;
+  /// The `file` that the model file names.
+  std::string data_path = "data.csv";
+  RunOptions run;
+};
+
+struct Fitted {
+  Model model;
+  /// A model file that trains the same weights.
+  std::string model_file;
+  /// What was done with the columns and rows.
+  std::vector<std::string> notes;
+  /// Each row as predicted without it: by the model, by a linear one, and by the mean.
+  Scores held_out;
+  Scores linear;
+  Scores mean;
+  bool linear_is_as_good = false;
+};
+
+/// An accurate model of a table of independent rows, with no settings to choose.
+Fitted fit(const Table& table, const FitOptions& options);
+
+}  // namespace weft

@@ -1,0 +1,59 @@
+#include "weft/models/fit/fit.hpp"
+
+#include <fmt/core.h>
+
+#include "output.hpp"
+#include "weft/models/data/csv.hpp"
+#include "weft/models/data/files.hpp"
+#include "weft/models/storage/weft_file.hpp"
+
+namespace weft::cli {
+namespace {
+
+std::string as_text(const Fitted& fitted) {
+  const bool classifies = fitted.held_out.columns[0].accuracy.has_value();
+  std::vector<std::vector<std::string>> rows{
+      {classifies ? "held-out accuracy" : "held-out RMSE", "model", "linear", classifies ? "commonest" : "mean"}};
+  for (std::size_t n = 0; n < fitted.held_out.columns.size(); ++n) {
+    auto& row = rows.emplace_back(1, fitted.held_out.columns[n].column);
+    for (const Scores* scores : {&fitted.held_out, &fitted.linear, &fitted.mean}) {
+      const ColumnScore& score = scores->columns[n];
+      row.push_back(score.accuracy ? fmt::format("{:.1f}%", 100 * *score.accuracy) : brief(score.rmse));
+    }
+  }
+  return aligned(rows) + (fitted.linear_is_as_good ? "A linear model is as good on these data.\n" : "");
+}
+
+}  // namespace
+
+void fit(const Arguments& arguments) {
+  namespace fs = std::filesystem;
+  const Table table = read_table(arguments.data);
+  check_output(arguments.output, {arguments.data});
+  if (!arguments.model.empty()) check_output(arguments.model, {arguments.data, arguments.output});
+
+  StatusLine status;
+  const FitOptions options{
+      .targets = arguments.targets,
+      .inputs = arguments.inputs,
+      .group = arguments.group,
+      .seed = arguments.seed.value_or(0),
+      .data_path =
+          fs::proximate(arguments.data, fs::absolute(arguments.model.empty() ? "m" : arguments.model).parent_path()),
+      .run = run_options(arguments, status)};
+  const Fitted fitted = weft::fit(table, options);
+  status.clear();
+  save(fitted.model, arguments.output);
+  if (!arguments.model.empty()) write_atomically(arguments.model, fitted.model_file);
+
+  for (const std::string& text : fitted.notes) note(text);
+  if (!arguments.json) return print(fmt::format("{}saved {}\n", as_text(fitted), arguments.output));
+  print_json({{"output", arguments.output},
+              {"held_out", to_json(fitted.held_out)},
+              {"linear", to_json(fitted.linear)},
+              {"mean", to_json(fitted.mean)},
+              {"linear_is_as_good", fitted.linear_is_as_good},
+              {"notes", fitted.notes}});
+}
+
+}  // namespace weft::cli
