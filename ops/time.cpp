@@ -30,6 +30,13 @@ Value prev(const Arg& x, std::size_t steps, const Operand& start) {
   return where(convert(graph.step(), x.type().precision) < static_cast<double>(steps), start, delayed);
 }
 
+bool is_started_delay(const Value& node) {
+  if (node.op() != where_op || node.operands()[2].op() != delay_op) return false;
+  const Values compared = node.operands()[0].operands();
+  return compared.size() == 2 && compared[0].type().axes == Axes::time &&
+         uniform_constant(compared[1]) == node.operands()[2].delay();
+}
+
 Value taps(const Arg& x, std::size_t count) {
   check_steps(x, count);
   std::vector<Arg> delayed;

@@ -5,6 +5,7 @@ test_sources = files(
   'graph/time.cpp',
   'main.cpp',
   'models/distal.cpp',
+  'models/dynamics.cpp',
   'models/fit.cpp',
   'models/hybrid.cpp',
   'models/layers.cpp',

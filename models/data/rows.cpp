@@ -108,6 +108,7 @@ std::vector<double> Rows::folds(std::size_t count, std::uint64_t seed) const {
     const std::size_t fold = turn * count / draw.turns;
     result.push_back(static_cast<double>(fold));
   }
+  if (records.size() == 1) std::fill_n(result.begin(), std::min<std::size_t>(50, rows.size() / count / 2), -1);
   return result;
 }
 

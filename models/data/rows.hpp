@@ -33,7 +33,8 @@ struct Rows {
   /// are drawn at random; a single record gives its end. Returns those kept, then those set aside.
   [[nodiscard]] std::pair<Rows, Rows> split(double amount, std::uint64_t seed) const;
 
-  /// For each row a fold from 0 up to `count`, drawn in the same way. A single record is cut into stretches.
+  /// For each row a fold from 0 up to `count`, drawn in the same way. A single record is cut into stretches, but its
+  /// first steps are in none (-1), since nothing else can set its start.
   [[nodiscard]] std::vector<double> folds(std::size_t count, std::uint64_t seed) const;
 
   std::vector<std::size_t> rows;

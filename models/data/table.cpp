@@ -121,6 +121,17 @@ void Table::add(Column column) {
   columns_.push_back(std::make_shared<const Column>(std::move(column)));
 }
 
+Table Table::head(std::size_t count) const {
+  Table result({}, origin_);
+  for (const auto& whole : columns_) {
+    Column column = *whole;
+    column.numbers_.resize(std::min(count, column.numbers_.size()));
+    column.cells_.resize(std::min(count, column.cells_.size()));
+    result.add(std::move(column));
+  }
+  return result;
+}
+
 std::vector<std::string> Table::names() const {
   std::vector<std::string> all;
   for (const auto& column : columns_) all.push_back(column->name());

@@ -36,6 +36,7 @@ class Table {
     [[nodiscard]] Place place(std::size_t row) const;
 
    private:
+    friend class Table;
     friend std::string to_csv(const Table& table);
     [[noreturn]] void refuse(std::size_t row) const;
 
@@ -52,6 +53,8 @@ class Table {
   explicit Table(std::vector<Column> columns, std::string origin = "the table");
 
   void add(Column column);
+  /// At most the first `count` rows.
+  [[nodiscard]] Table head(std::size_t count) const;
 
   [[nodiscard]] std::size_t rows() const { return columns_.empty() ? 0 : columns_[0]->size(); }
   [[nodiscard]] const std::string& origin() const { return origin_; }

@@ -73,7 +73,8 @@ class ModelFile::Reader {
     for (std::size_t n = 0; n < tables.size(); ++n) check_step(tables[n], file_.steps_[n]);
     add_notes();
     if (const Setting* combine = document_.find("combine")) {
-      file_.combine_ = combine->one_of({"mean", "best"}) == 0 ? Combine::mean : Combine::best;
+      file_.combine_ =
+          std::array{Combine::mean, Combine::best, Combine::trimmed}.at(combine->one_of({"mean", "best", "trimmed"}));
     }
   }
 

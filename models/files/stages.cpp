@@ -14,7 +14,7 @@ class StageReader {
   Stage read() && {
     // clang-format off
     table_.allow({"name", "loss", "train", "freeze", "from", "borrow", "optimizer", "rate", "momentum", "decay", "beta1",
-                  "beta2", "epsilon", "evidence", "schedule", "clip", "keep_optimizer", "epochs", "batch",
+                  "beta2", "epsilon", "evidence", "prior", "schedule", "clip", "keep_optimizer", "epochs", "batch",
                   "batches_per_epoch", "window", "segment", "burn_in", "warmup", "shuffle", "monitor", "target", "bits",
                   "stop_at_target", "patience", "until", "check_every"});
     // clang-format on
@@ -42,7 +42,7 @@ class StageReader {
     const std::string& name = names[setting == nullptr ? 0 : setting->one_of(names)];
     only_for({"adam"}, {"beta1", "beta2", "epsilon"}, name);
     only_for({"sgd"}, {"momentum"}, name);
-    only_for({"lm"}, {"evidence"}, name);
+    only_for({"lm"}, {"evidence", "prior"}, name);
     only_for({"adam", "sgd"}, {"rate", "schedule", "clip", "batch", "batches_per_epoch", "window"}, name);
     if (name == "adam") {
       Adam adam;
@@ -61,6 +61,7 @@ class StageReader {
     LevenbergMarquardt lm;
     if_given("decay", [&](const Setting& s) { lm.decay = names_.number(s); });
     if_given("evidence", [&](const Setting& s) { lm.evidence = s.flag(); });
+    if_given("prior", [&](const Setting& s) { lm.prior = names_.number(s); });
     return name == "lm" ? Method(lm) : Lbfgs{lm.decay};
   }
 

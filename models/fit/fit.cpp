@@ -6,6 +6,7 @@
 
 #include "weft/models/files/model_file.hpp"
 #include "weft/models/fit/recipe.hpp"
+#include "weft/models/fit/sequence.hpp"
 
 namespace weft {
 namespace {
@@ -49,22 +50,13 @@ Numbers sizes_of(const Numbers& errors, std::size_t column, std::size_t width) {
   return sizes;
 }
 
-Numbers column_means(const Numbers& rows, std::size_t width) {
-  Numbers means(width);
-  for (std::size_t at = 0; at < rows.size(); ++at)
-    means[at % width] += rows[at] * static_cast<double>(width) / static_cast<double>(rows.size());
-  return means;
-}
-
 bool is_as_good(const Scores& baseline, const Scores& model) {
   return std::ranges::equal(baseline.columns, model.columns, [](const ColumnScore& a, const ColumnScore& b) {
     return a.accuracy ? a.accuracy >= b.accuracy : a.rmse <= 1.02 * b.rmse;
   });
 }
 
-}  // namespace
-
-Fitted fit(const Table& table, const FitOptions& options) {
+Fitted fit_table(const Table& table, const FitOptions& options) {
   const Survey survey(table, options);
   const Recipe recipe(survey, options);
   // The stand-in prediction says which columns are targets. The real one is known only after training.
@@ -87,11 +79,8 @@ Fitted fit(const Table& table, const FitOptions& options) {
   }
   const Numbers shares = best_shares(errors);
   Numbers blended(measured.size());
-  Numbers mean(measured.size());
-  const Numbers means = column_means(measured, width);
   for (std::size_t at = 0; at < measured.size(); ++at) {
     for (std::size_t n = 0; n < shares.size(); ++n) blended[at] += shares[n] > 0 ? shares[n] * predicted[n][at] : 0;
-    mean[at] = means[at % width];
   }
 
   Model model = learner.model();
@@ -106,8 +95,15 @@ Fitted fit(const Table& table, const FitOptions& options) {
                 .notes = survey.notes,
                 .held_out = score(target, blended, measured),
                 .linear = score(target, predicted[0], measured),
-                .mean = score(target, mean, measured)};
+                .mean = score_of_mean(target, measured)};
   std::ranges::copy(file.notes(), std::back_inserter(result.notes));
+  return result;
+}
+
+}  // namespace
+
+Fitted fit(const Table& table, const FitOptions& options) {
+  Fitted result = options.sequence ? fit_sequence(table, options) : fit_table(table, options);
   result.linear_is_as_good = is_as_good(result.linear, result.held_out);
   return result;
 }

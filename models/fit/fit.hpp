@@ -9,7 +9,9 @@ struct FitOptions {
   std::vector<std::string> targets;
   /// By default, every other column that a model could learn from.
   std::vector<std::string> inputs;
-  /// Rows with the same value in this column are held out together.
+  /// The rows are the steps of a dynamic system.
+  bool sequence = false;
+  /// Rows with the same value in this column are held out together. In a sequence, they are one record.
   std::string group;
   std::uint64_t seed = 0;
   /// The `file` that the model file names.
@@ -30,7 +32,7 @@ struct Fitted {
   bool linear_is_as_good = false;
 };
 
-/// An accurate model of a table of independent rows, with no settings to choose.
+/// An accurate model of a table or a dynamic system, with no settings to choose.
 Fitted fit(const Table& table, const FitOptions& options);
 
 }  // namespace weft

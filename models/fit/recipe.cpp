@@ -32,18 +32,32 @@ struct Ramp {
 
 }  // namespace
 
-Recipe::Recipe(const Survey& survey, const FitOptions& options) : survey_(survey) {
-  head_ = fmt::format(
-      "# Chosen by `weft fit`.\nseed = {}\ncombine = \"mean\"\n\n[data]\nfile = {}\nmissing = \"fill\"\nfolds = {}\n",
-      options.seed, toml(options.data_path), survey.folds);
-  if (!options.group.empty()) head_ += fmt::format("related = {}\n", toml(options.group));
-  if (survey.skewed.width() > 0) head_ += "scale = { skewed = \"log\" }\n";
-  head_ += "\n[columns]\n";
-  for (const Group* group : {&survey.plain, &survey.skewed, &survey.labels, &survey.target}) {
-    if (group->width() > 0) head_ += fmt::format("{} = {}\n", group->name, toml(group->columns()));
-    if (group->width() > 0 && group != &survey.target) arguments_ += (arguments_.empty() ? "" : ", ") + group->name;
-  }
+std::string in_quotes(const std::string& text) { return toml(text); }
 
+std::string model_file_head(const Survey& survey, const FitOptions& options, const std::string& top,
+                            const std::string& data) {
+  std::string head = fmt::format("# Chosen by `weft fit`.\nseed = {}\n{}\n[data]\nfile = {}\n{}", options.seed, top,
+                                 toml(options.data_path), data);
+  if (survey.skewed.width() > 0) head += "scale = { skewed = \"log\" }\n";
+  head += "\n[columns]\n";
+  for (const Group* group : {&survey.plain, &survey.skewed, &survey.labels, &survey.target}) {
+    if (group->width() > 0) head += fmt::format("{} = {}\n", group->name, toml(group->columns()));
+  }
+  return head;
+}
+
+std::string net_arguments(const Survey& survey) {
+  std::vector<std::string> names;
+  for (const Group* group : {&survey.plain, &survey.skewed, &survey.labels}) {
+    if (group->width() > 0) names.push_back(group->name);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+Recipe::Recipe(const Survey& survey, const FitOptions& options) : survey_(survey), arguments_(net_arguments(survey)) {
+  const std::string related = options.group.empty() ? "" : "related = " + toml(options.group) + "\n";
+  head_ = model_file_head(survey, options, "combine = \"mean\"\n",
+                          fmt::format("missing = \"fill\"\nfolds = {}\n{}", survey.folds, related));
   add_linear();
   add_smooth("smooth", 0, {{20, "tanh({})"}}, 80);
   add_smooth("deep", 0, {{12, "silu({})"}, {8, "silu({})"}}, 60);

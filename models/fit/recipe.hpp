@@ -4,7 +4,16 @@
 
 namespace weft {
 
-/// The model file that `fit` trains: a few small nets of different kinds, each with one member for each fold.
+/// Text as a TOML string.
+std::string in_quotes(const std::string& text);
+/// A model file up to its [columns], with these further keys at the top and under [data].
+std::string model_file_head(const Survey& survey, const FitOptions& options, const std::string& top,
+                            const std::string& data);
+/// The groups that a net is called on.
+std::string net_arguments(const Survey& survey);
+
+/// The model file that `fit` trains on a table: a few small nets of different kinds, each with one member for each
+/// fold.
 class Recipe {
  public:
   Recipe(const Survey& survey, const FitOptions& options);

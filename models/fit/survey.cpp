@@ -44,7 +44,7 @@ std::string flaw_of(const Table::Column& column, const Positions& present, std::
 }
 
 void add_input(Survey& survey, const Table& table, const std::string& name, const Positions& rows,
-               std::vector<std::vector<double>>& of_skewed) {
+               std::vector<std::vector<double>>* of_skewed) {
   const Table::Column& column = table.column(name);
   Positions present = rows;
   std::erase_if(present, [&](std::size_t row) { return column.is_missing(row); });
@@ -60,16 +60,29 @@ void add_input(Survey& survey, const Table& table, const std::string& name, cons
 
   std::vector<double> values = scaled_values(feature, column, present);
   std::ranges::sort(values);
-  if (feature.least > 0 && skewness(values) > 1) {
+  if (of_skewed != nullptr && feature.least > 0 && skewness(values) > 1) {
     const Feature logarithmic = feature_under(Scale::log());
     std::vector<double> logarithms = scaled_values(logarithmic, column, present);
     if (std::abs(skewness(logarithms)) < 0.99 * skewness(values)) {
-      std::ranges::sort(of_skewed.emplace_back(std::move(logarithms)));
+      std::ranges::sort(of_skewed->emplace_back(std::move(logarithms)));
       return survey.skewed.features.push_back(logarithmic);
     }
   }
   survey.sorted.push_back(std::move(values));
   survey.plain.features.push_back(feature);
+}
+
+bool is_clock(const Table& table, const std::string& name, const FitOptions& options) {
+  const Table::Column& column = table.column(name);
+  if (column.is_text()) return false;
+  const Rows rows = Rows::all(table, options.group.empty() ? Sequence(true) : Sequence(options.group));
+  const Positions steps = rows.steps();
+  for (std::size_t n = 0; n < steps.size(); ++n) {
+    if (column.is_missing(rows.rows[n]) ||
+        (steps[n] > 0 && column.number(rows.rows[n]) <= column.number(rows.rows[n - 1])))
+      return false;
+  }
+  return true;
 }
 
 std::vector<std::string> candidates(const Table& table, const FitOptions& options, const Group& target) {
@@ -98,18 +111,25 @@ Survey::Survey(const Table& table, const FitOptions& options) {
   if (target.features.size() > 1 && target.width() > target.features.size()) {
     throw Error("a column of labels must be the only target");
   }
+  if (classifies() && options.sequence) throw Error("the targets of a sequence must be numbers");
   if (classifies() && target.width() == 1)
     throw Error(fmt::format("column '{}' has only one label", target.features[0].name));
 
   std::vector<std::vector<double>> of_skewed;
-  for (const std::string& name : candidates(table, options, target)) add_input(*this, table, name, known, of_skewed);
+  for (const std::string& name : candidates(table, options, target)) {
+    if (options.sequence && options.inputs.empty() && is_clock(table, name, options)) {
+      notes.push_back(fmt::format("column '{}' only ever rises, as time does, and is left out", name));
+    } else {
+      add_input(*this, table, name, known, options.sequence ? nullptr : &of_skewed);
+    }
+  }
   std::ranges::move(of_skewed, std::back_inserter(sorted));
   if (inputs() == 0)
     throw Error(fmt::format("there is no column to learn from{}{}", notes.empty() ? "" : ": ", fmt::join(notes, "; ")));
 
   folds = std::min<std::size_t>(rows > many_rows ? 4 : 10,
                                 options.group.empty() ? rows : count_labels(table.column(options.group), known));
-  if (folds < 2)
+  if (folds < 2 && !options.sequence)
     throw Error(fmt::format("column '{}' has only one value, so no group could be held out", options.group));
 }
 

@@ -69,15 +69,30 @@ std::size_t Model::best_member() const {
   });
 }
 
-Values Model::outputs(std::size_t warmup) const {
+std::vector<std::size_t> Model::trimmed(std::vector<std::size_t> members) const {
+  const auto loss = [&](std::size_t member) {
+    return history.empty() || history.back().members[member].curve.empty()
+               ? 0
+               : history.back().members[member].curve.back().loss;
+  };
+  const double least = loss(std::ranges::min(members, {}, loss));
+  std::erase_if(members, [&](std::size_t member) { return loss(member) > least + 3 * std::abs(least); });
+  return members;
+}
+
+Model Model::ready(std::size_t warmup) const {
   if (predictions.empty()) throw Error("the model predicts nothing", {}, "give its model file a [predict] table");
   Model copy = with_members(sound_members());
   if (!copy.graph.find(Kind::variable, warmup_variable).empty()) {
     copy.graph.assign(warmup_variable, {static_cast<double>(warmup)});
   }
-  const auto members = static_cast<double>(copy.graph.options().members);
+  return copy;
+}
+
+Values Model::means() const {
+  const auto members = static_cast<double>(graph.options().members);
   Values results;
-  for (const auto& [name, value] : copy.predictions) {
+  for (const auto& [name, value] : predictions) {
     const Value exact = broadcast(value, {value.shape(), value.type().axes | Axes::data, Precision::float64});
     results.push_back(
         group(name).to_user(value.varies_over(Axes::member) ? sum_over(exact, Axes::member) / members : exact));
@@ -89,10 +104,13 @@ Value scaled_input(const Group& group, Graph graph) {
   return group.to_scaled(graph.input(group.name, group.width(), Precision::float64));
 }
 
+Value measurement_of(const Group& group, Graph graph) {
+  return group.to_scaled(graph.input(std::string(measurement_prefix) + group.name, group.width(), Precision::float64));
+}
+
 Value measured(const Group& group, const Arg& predicted) {
   Graph graph = predicted.graph();
-  const Value measurement =
-      group.to_scaled(graph.input(std::string(measurement_prefix) + group.name, group.width(), Precision::float64));
+  const Value measurement = measurement_of(group, graph);
   require_same_shape("measured", measurement, predicted);
   const Value warmup =
       graph.add({warmup_variable, {.precision = graph.options().precision}, Variable::Role::state, {0}});

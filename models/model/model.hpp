@@ -35,9 +35,14 @@ struct Model {
   /// The member with the best score in the last stage.
   [[nodiscard]] std::size_t best_member() const;
 
-  /// Each prediction in the user's units, as the mean of the members, in a graph of its own. `measured` gives the
-  /// measurement for the first `warmup` steps.
-  [[nodiscard]] Values outputs(std::size_t warmup = 0) const;
+  /// Those of `members` whose training loss is within four times that of the best among them.
+  [[nodiscard]] std::vector<std::size_t> trimmed(std::vector<std::size_t> members) const;
+
+  /// A copy to predict with: of the sound members, and with `measured` giving the measurement for `warmup` steps.
+  [[nodiscard]] Model ready(std::size_t warmup) const;
+  /// Adds each prediction to the graph in the user's units, as the mean of the members.
+  [[nodiscard]] Values means() const;
+  [[nodiscard]] Values outputs(std::size_t warmup = 0) const { return ready(warmup).means(); }
   /// The group that an input of the graph holds.
   [[nodiscard]] const Group& group_of(const Value& input) const;
 
@@ -54,6 +59,9 @@ struct Model {
 
 /// The scaled values of `group` as an input of `graph`.
 Value scaled_input(const Group& group, Graph graph);
+
+/// The same for the warm-up alone; zero in the user's units afterwards.
+Value measurement_of(const Group& group, Graph graph);
 
 /// The measured values of `group` during the warm-up, and `predicted` afterwards.
 Value measured(const Group& group, const Arg& predicted);

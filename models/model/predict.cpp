@@ -7,6 +7,7 @@
 #include "weft/graph/evaluate.hpp"
 #include "weft/graph/rewrite.hpp"
 #include "weft/graph/walk.hpp"
+#include "weft/models/model/start_state.hpp"
 #include "weft/ops/vectors.hpp"
 
 namespace weft {
@@ -57,12 +58,21 @@ Data read_inputs(const Model& model, const Values& roots, const Table& table, co
   return data;
 }
 
+std::vector<std::vector<double>> predict_rows(const Model& model, const Table& table, const Rows& rows,
+                                              std::size_t warmup, const std::optional<ExecutorOptions>& executor) {
+  const Values outputs = model.outputs(warmup);
+  if (warmup > 0 && !start_weights(outputs).empty()) {
+    return simulate_from_fitted_start(model, table, rows, warmup, executor.value_or(ExecutorOptions()));
+  }
+  return evaluate(outputs, read_inputs(model, outputs, table, rows, warmup),
+                  executor ? *executor : ExecutorOptions{quickest_backend(outputs, rows.rows.size())});
+}
+
 Table predict(const Model& model, const Table& table, const PredictOptions& options) {
-  const Values outputs = model.outputs(options.warmup);
-  const Rows rows = Rows::all(table, depends_on_time(outputs) ? model.sequence : Sequence());
-  const auto numbers = evaluate(outputs, read_inputs(model, outputs, table, rows, options.warmup), options.executor);
+  const Rows rows = Rows::all(table, depends_on_time(model.outputs()) ? model.sequence : Sequence());
+  const auto numbers = predict_rows(model, table, rows, options.warmup, options.executor);
   Table result({}, "the prediction");
-  for (std::size_t n = 0; n < outputs.size(); ++n)
+  for (std::size_t n = 0; n < numbers.size(); ++n)
     model.group(model.predictions[n].group).write(numbers[n], rows.rows, result);
   if (options.interval) add_intervals(model, *options.interval, result);
   return result;

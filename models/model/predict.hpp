@@ -5,7 +5,8 @@
 namespace weft {
 
 struct PredictOptions {
-  /// How many target values `measured` may read at the start of each record. No others are read.
+  /// How many target values at the start of each record may set the state: through `measured`, or by fitting anew the
+  /// weights that are the `start` of a `prev`. A `Predictor` does only the first. No other target is read.
   std::size_t warmup = 0;
   ExecutorOptions executor;
   /// Adds COLUMN_low and COLUMN_high, between which the measured value lies with this chance.
@@ -23,6 +24,10 @@ struct Caution {
 };
 /// One for each input column that has such cells.
 std::vector<Caution> cautions(const Model& model, const Table& table);
+
+/// The same as the elements of each predicted group, for some rows. An empty `executor` takes the quickest.
+std::vector<std::vector<double>> predict_rows(const Model& model, const Table& table, const Rows& rows,
+                                              std::size_t warmup, const std::optional<ExecutorOptions>& executor = {});
 
 /// What the inputs of `roots`, which are values of `model` or of a copy, read from `rows` of `table`.
 Data read_inputs(const Model& model, const Values& roots, const Table& table, const Rows& rows, std::size_t warmup);

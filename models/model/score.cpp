@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "weft/graph/evaluate.hpp"
 #include "weft/graph/walk.hpp"
 #include "weft/models/model/predict.hpp"
 
@@ -90,7 +89,9 @@ class Scorer {
       : model_(models[0]), models_(models), folds_(folds), table_(table), rows_(rows), warmup_(warmup) {
     const std::vector<Numbers> predicted = compute(std::identity(), rows);
     in_order_ = paired(predicted);
-    if (warmup == 0 && depends_on_time(model_.outputs())) {
+    const bool is_dynamic = depends_on_time(model_.outputs());
+    if (is_dynamic) one_step_ = corrected(in_order_);
+    if (is_dynamic && warmup == 0) {
       alone_ = paired(compute(std::identity(), {rows.rows, std::vector<std::size_t>(rows.rows.size(), 1)}));
     }
     if (model_.inversion) pair_outcomes(*model_.inversion, predicted);
@@ -101,6 +102,7 @@ class Scorer {
                   .rows = rows.size(),
                   .mse = overall_mse(in_order_, rows),
                   .mse_alone = overall_mse(alone_, rows),
+                  .mse_one_step = overall_mse(one_step_, rows),
                   .mse_on_plant = overall_mse(on_plant_, rows),
                   .mse_expected = overall_mse(expected_, rows)};
     for (const Pairing& pairing : in_order_) pairing.add_columns(rows, scores);
@@ -112,16 +114,14 @@ class Scorer {
   [[nodiscard]] std::vector<Numbers> compute(const std::function<Model(const Model&)>& view, const Rows& rows) const {
     std::vector<Numbers> merged;
     for (std::size_t fold = 0; fold < models_.size(); ++fold) {
-      const Values outputs = view(models_[fold]).outputs(warmup_);
-      std::vector<Numbers> own = evaluate(outputs, read_inputs(model_, outputs, table_, rows, warmup_),
-                                          {.backend = quickest_backend(outputs, rows.rows.size())});
+      std::vector<Numbers> own = predict_rows(view(models_[fold]), table_, rows, warmup_);
       if (fold == 0) {
         merged = std::move(own);
         continue;
       }
       for (std::size_t n = 0; n < own.size(); ++n) {
         for (std::size_t at = 0; at < own[n].size(); ++at) {
-          if (folds_[at / outputs[n].width()] == static_cast<double>(fold)) merged[n][at] = own[n][at];
+          if (folds_[at / (own[n].size() / rows.rows.size())] == static_cast<double>(fold)) merged[n][at] = own[n][at];
         }
       }
     }
@@ -140,6 +140,18 @@ class Scorer {
       const bool optional = model_.inversion && model_.inversion->action == group;
       if (optional && !table_.has(model_.group(group).features[0].name)) continue;
       pairings.push_back(pair(group, std::move(predicted[n])));
+    }
+    return pairings;
+  }
+
+  /// Each prediction less the error of the step before.
+  [[nodiscard]] std::vector<Pairing> corrected(std::vector<Pairing> pairings) const {
+    const std::vector<std::size_t> steps = rows_.steps();
+    for (auto& [group, computed, measured] : pairings) {
+      const std::size_t width = group->width();
+      for (std::size_t at = computed.size(); at-- > 0;) {
+        if (steps[at / width] > 0) computed[at] -= computed[at - width] - measured[at - width];
+      }
     }
     return pairings;
   }
@@ -166,6 +178,7 @@ class Scorer {
   std::size_t warmup_;
   std::vector<Pairing> in_order_;
   std::vector<Pairing> alone_;
+  std::vector<Pairing> one_step_;
   std::vector<Pairing> on_plant_;
   std::vector<Pairing> expected_;
 };
@@ -204,6 +217,15 @@ Scores score(const Group& group, Numbers computed, Numbers measured) {
   Scores scores{.rows = rows.size(), .mse = overall_mse(pairings, rows)};
   pairings[0].add_columns(rows, scores);
   return scores;
+}
+
+Scores score_of_mean(const Group& group, const Numbers& measured) {
+  const std::size_t width = group.width();
+  const double share = static_cast<double>(width) / static_cast<double>(measured.size());
+  Numbers means(measured.size());
+  for (std::size_t at = 0; at < measured.size(); ++at) means[at % width] += share * measured[at];
+  for (std::size_t at = width; at < measured.size(); ++at) means[at] = means[at - width];
+  return score(group, std::move(means), measured);
 }
 
 Scores score_out_of_fold(std::span<const Model> models, std::span<const double> folds, const Table& table,

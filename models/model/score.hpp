@@ -23,6 +23,8 @@ struct Scores {
   /// The mean squared error over all numeric columns, and for a recurrent model the same with each row on its own.
   std::optional<double> mse;
   std::optional<double> mse_alone;
+  /// For a recurrent model, the same one step ahead: with the error of the step before taken off each prediction.
+  std::optional<double> mse_one_step;
   /// For an inverse, the mean squared error of the outcome: on the plant, and as the forward model expects it.
   std::optional<double> mse_on_plant;
   std::optional<double> mse_expected;
@@ -41,6 +43,9 @@ std::vector<Scores> score(const Model& model, const Table& table, const Rows& ro
 
 /// For elements of `group` that are already at hand, in the user's units and a row after another.
 Scores score(const Group& group, std::vector<double> computed, std::vector<double> measured);
+
+/// The same for a prediction that is always the mean of `measured`.
+Scores score_of_mean(const Group& group, const std::vector<double>& measured);
 
 /// Scores each row by the model that was not trained on it: `models[folds[n]]` for `rows.rows[n]`.
 Scores score_out_of_fold(std::span<const Model> models, std::span<const double> folds, const Table& table,

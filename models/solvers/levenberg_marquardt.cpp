@@ -24,9 +24,11 @@ class DampedLeastSquares final : public FullBatch {
   DampedLeastSquares(const Problem& given, const LevenbergMarquardt& settings, const Value& residuals)
       : FullBatch(given, settings.decay),
         decay_(settings.decay),
+        prior_(settings.prior.value_or(std::numeric_limits<double>::infinity())),
         residuals_per_row_(static_cast<double>(residuals.width())),
         fits_a_curve_(std::ssize(learnt()) == weights.size() && !settings.evidence),
         equations_(given, residuals) {
+    if (!(prior_ > 0)) throw Error("'prior' must be positive");
     if (settings.evidence) evidence_.emplace(residuals, learnt());
   }
 
@@ -69,7 +71,7 @@ class DampedLeastSquares final : public FullBatch {
   /// The covariance is s^2 (J'J)^-1, with s^2 = SSE / (residuals - weights).
   void describe(Outcome& outcome) override {
     const double freedom = rows_ * residuals_per_row_ - static_cast<double>(weights.size());
-    if (!fits_a_curve_ || decay_ > 0 || freedom < 1) return;
+    if (!fits_a_curve_ || decay_ > 0 || std::isfinite(prior_) || freedom < 1) return;
     linearise();
     const Eigen::LLT<Matrix> factor(curvature());
     const Vector variance = inverse_diagonal(factor.matrixLLT());
@@ -105,7 +107,7 @@ class DampedLeastSquares final : public FullBatch {
   bool step(Vector penalty) {
     constexpr double least_damping = 1e-30;
     constexpr double most_damping = 1e30;
-    penalty.array() += rows_ * decay_ / 2;
+    penalty.array() += rows_ * decay_ / 2 + sse_ / (rows_ * residuals_per_row_) / (prior_ * prior_);
     const auto penalised = [&](double sse, const Vector& at) { return sse + penalty.dot(at.cwiseAbs2()); };
     const double before = penalised(sse_, weights);
     const double noise = resolution() * before;
@@ -145,6 +147,7 @@ class DampedLeastSquares final : public FullBatch {
   static constexpr double first_damping = 1e-3;
 
   double decay_;
+  double prior_;
   double residuals_per_row_;
   bool fits_a_curve_;
   NormalEquations equations_;

@@ -155,6 +155,7 @@ Model Learner::result(Combine combine) const {
     combine = model_.inversion || std::ranges::all_of(model_.graph.variables(), is_one_number) ? Combine::best
                                                                                                : Combine::mean;
   }
+  if (combine == Combine::trimmed) return model_.with_members(model_.trimmed(model_.sound_members()));
   return model_.with_members(combine == Combine::best ? std::vector{model_.best_member()} : model_.sound_members());
 }
 
@@ -181,13 +182,13 @@ std::vector<std::vector<double>> Learner::out_of_fold(const Values& values) cons
   return evaluate(picked, dataset_.training);
 }
 
-std::optional<Scores> Learner::out_of_fold_scores(std::size_t warmup) const {
+std::optional<Scores> Learner::out_of_fold_scores(std::size_t warmup, Combine combine) const {
   std::vector<Model> models;
   for (std::size_t fold = 0; fold < options_.folds; ++fold) {
     std::vector<std::size_t> members = model_.sound_members();
     std::erase_if(members, [&](std::size_t member) { return member % options_.folds != fold; });
     if (members.empty()) return std::nullopt;
-    models.push_back(model_.with_members(members));
+    models.push_back(model_.with_members(combine == Combine::trimmed ? model_.trimmed(members) : members));
   }
   if (models.empty()) return std::nullopt;
   return score_out_of_fold(models, dataset_.training.inputs.at(Dataset::fold_input), table_, training_rows_, warmup);

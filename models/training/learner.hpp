@@ -28,8 +28,8 @@ struct LearnerOptions {
 };
 
 /// How an ensemble predicts. The default is `best` for an inverse, since the mean of two right actions may be wrong,
-/// and for a model of single numbers alone; else it is `mean`.
-enum class Combine : std::uint8_t { by_default, mean, best };
+/// and for a model of single numbers alone; else it is `mean`. `trimmed` is the mean of `Model::trimmed`.
+enum class Combine : std::uint8_t { by_default, mean, best, trimmed };
 
 /// Builds a model on a table, and trains it in stages.
 class Learner {
@@ -73,7 +73,7 @@ class Learner {
   /// With as many members as folds: `values` on each training row, by the member that was not trained on it.
   [[nodiscard]] std::vector<std::vector<double>> out_of_fold(const Values& values) const;
   /// Each row as the members that were not trained on it predict it; empty without folds, or if a fold has diverged.
-  [[nodiscard]] std::optional<Scores> out_of_fold_scores(std::size_t warmup = 0) const;
+  [[nodiscard]] std::optional<Scores> out_of_fold_scores(std::size_t warmup = 0, Combine combine = Combine::mean) const;
 
  private:
   void require_sequence(const Value& value) const;

@@ -45,6 +45,8 @@ struct LevenbergMarquardt {
   double decay = 0;
   /// Lets the data set such a penalty for each group of weights, by MacKay's evidence.
   bool evidence = false;
+  /// The deviation that the weights are expected to have. It adds a penalty that fades as the error does.
+  std::optional<double> prior;
 };
 
 /// The same for any smooth loss, and for models that are too large for Levenberg-Marquardt.

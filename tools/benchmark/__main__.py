@@ -18,7 +18,7 @@ from benchmark.catalog import WORKLOADS
 from benchmark.peers.worker import Workers
 from benchmark.processes import Failure, output_of
 from benchmark.report import Report, cpu_name, package_versions
-from benchmark.suites import accuracy, nist, scaling, speed, threads, variety
+from benchmark.suites import accuracy, dynamics, nist, scaling, speed, threads, variety
 from benchmark.weft import PROGRAMS, Weft
 
 _SUITES = ["threads", "random", "scaling"]
@@ -32,7 +32,7 @@ def _positive(text: str) -> int:
 
 
 def _parse_arguments() -> argparse.Namespace:
-    names = [*WORKLOADS, *_SUITES, *_GROUPS, "nist", "accuracy"]
+    names = [*WORKLOADS, *_SUITES, *_GROUPS, "nist", "accuracy", "dynamics"]
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="WORKLOAD", help=f"{', '.join(names)} (default: those before {_SUITES[0]})")
@@ -46,6 +46,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--seed", type=int, default=0, metavar="N", help="of the random models (default: %(default)s)")
     add("--nist", type=Path, metavar="DIR", help="the .dat files of NIST's nonlinear regression problems")
     add("--tables", type=Path, metavar="DIR", help="for accuracy: NAME.csv and NAME_splits.csv for each table")
+    add("--sequences", type=Path, metavar="DIR", help="for dynamics: NAME_train.csv and NAME_test*.csv")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()
     if unknown := [name for name in arguments.names if name not in names]:
@@ -71,6 +72,7 @@ def _reports(bench: Bench, arguments: argparse.Namespace) -> Iterator[tuple[str,
         "threads": threads.run,
         "random": partial(variety.run, seed=arguments.seed, count=arguments.models),
         "scaling": scaling.run,
+        "dynamics": partial(dynamics.run, folder=arguments.sequences),
         "accuracy": partial(accuracy.run, folder=arguments.tables),
         "nist": partial(nist.run, folder=arguments.nist),
     }

@@ -24,6 +24,7 @@ struct Arguments {
   std::vector<std::string> targets;
   std::vector<std::string> inputs;
   std::string group;
+  bool sequence = false;
 
   std::size_t warmup = 0;
   std::optional<double> interval;

@@ -1,5 +1,7 @@
 #include "weft/models/fit/fit.hpp"
 
+#include <cmath>
+
 #include <fmt/core.h>
 
 #include "output.hpp"
@@ -17,11 +19,16 @@ std::string as_text(const Fitted& fitted) {
   for (std::size_t n = 0; n < fitted.held_out.columns.size(); ++n) {
     auto& row = rows.emplace_back(1, fitted.held_out.columns[n].column);
     for (const Scores* scores : {&fitted.held_out, &fitted.linear, &fitted.mean}) {
-      const ColumnScore& score = scores->columns[n];
+      const ColumnScore score = scores->columns.empty() ? ColumnScore{.rmse = std::nan("")} : scores->columns[n];
       row.push_back(score.accuracy ? fmt::format("{:.1f}%", 100 * *score.accuracy) : brief(score.rmse));
     }
   }
-  return aligned(rows) + (fitted.linear_is_as_good ? "A linear model is as good on these data.\n" : "");
+  const std::optional<double> one_step = fitted.held_out.mse_one_step;
+  const std::string kind =
+      one_step ? fmt::format("That is free-running. One step ahead, given the error before, it is {}.\n",
+                             brief(std::sqrt(*one_step)))
+               : "";
+  return aligned(rows) + kind + (fitted.linear_is_as_good ? "A linear model is as good on these data.\n" : "");
 }
 
 }  // namespace
@@ -36,6 +43,7 @@ void fit(const Arguments& arguments) {
   const FitOptions options{
       .targets = arguments.targets,
       .inputs = arguments.inputs,
+      .sequence = arguments.sequence,
       .group = arguments.group,
       .seed = arguments.seed.value_or(0),
       .data_path =

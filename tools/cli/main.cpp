@@ -45,7 +45,7 @@ void define_commands(CLI::App& app, Arguments& a) {
   };
   const auto reads_data = [&](CLI::App* to) {
     to->add_option("DATA", a.data)->required();
-    count(to, "--warmup", a.warmup, "Let measured() read the first N targets of each record");
+    count(to, "--warmup", a.warmup, "Let the first N targets of each record set the state");
     return to;
   };
   const auto scores = [&](CLI::App* to) {
@@ -53,13 +53,15 @@ void define_commands(CLI::App& app, Arguments& a) {
     return reads_data(to);
   };
 
-  CLI::App* c = saves(command("fit", "Choose and train a model of a table", fit, "DATA"));
+  CLI::App* c = saves(command("fit", "Choose and train a model of a table or a dynamic system", fit, "DATA"));
   const auto columns = [&](const char* name, std::vector<std::string>& target, const char* help) {
     return c->add_option(name, target, help)->type_name("A,B")->delimiter(',')->allow_extra_args(false);
   };
   columns("--target", a.targets, "The columns to predict")->required();
   columns("--inputs", a.inputs, "The columns to predict them from (default: all others)");
-  c->add_option("--group", a.group, "Hold out rows with the same value here together")->type_name("COLUMN");
+  c->add_option("--group", a.group, "Rows with the same value here are held out together, or are one record")
+      ->type_name("COLUMN");
+  c->add_flag("--sequence", a.sequence, "The rows are the steps of a dynamic system");
   c->add_option("--model-file", a.model, "Also write the model file that it chose")->type_name("MODEL.toml");
   count(c, "--seed", a.seed, "For the folds and the starting weights");
 

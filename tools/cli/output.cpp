@@ -145,6 +145,8 @@ std::string describe(const Scores& scores) {
     text += fmt::format("all {} columns: RMSE {} (--json lists each)\n", scores.columns.size(),
                         brief(std::sqrt(*scores.mse)));
   }
+  if (scores.mse_one_step)
+    text += fmt::format("one step ahead, given the error before: RMSE {}\n", brief(std::sqrt(*scores.mse_one_step)));
   if (scores.mse_alone && scores.mse) {
     constexpr double telling_growth = 5;
     const double growth = *scores.mse_alone / *scores.mse;
@@ -164,6 +166,7 @@ Json to_json(const Scores& scores) {
                                     : Json{{"rmse", s.rmse}, {"mae", s.mae}, {"largest", s.largest}, {"r2", s.r2}};
   }
   if (scores.mse) json["rmse"] = std::sqrt(*scores.mse);
+  if (scores.mse_one_step) json["rmse_one_step"] = std::sqrt(*scores.mse_one_step);
   if (scores.mse_alone) json["rmse_rows_alone"] = std::sqrt(*scores.mse_alone);
   for (const auto& [key, mse] : {std::pair("plant", scores.mse_on_plant), {"forward_model", scores.mse_expected}}) {
     if (mse) json[key] = {{"rmse", std::sqrt(*mse)}, {"bits", bits_of_mse(*mse)}};

@@ -8,6 +8,7 @@
 #include "weft/graph/walk.hpp"
 #include "weft/models/data/csv.hpp"
 #include "weft/models/model/predict.hpp"
+#include "weft/models/model/start_state.hpp"
 #include "weft/models/storage/weft_file.hpp"
 
 namespace weft::cli {
@@ -106,11 +107,13 @@ void note_cautions(const Model& model, const Table& table) {
 
 Model load_for_data(const Arguments& arguments) {
   Model model = load(arguments.model);
-  const bool measures = std::ranges::any_of(dependencies(model.outputs(), Kind::input), is_measurement);
+  const Values outputs = model.outputs();
+  const bool measures =
+      std::ranges::any_of(dependencies(outputs, Kind::input), is_measurement) || !start_weights(outputs).empty();
   if (measures && arguments.warmup == 0)
     note("this model can set its state from the first measured targets: see --warmup");
   if (!measures && arguments.warmup > 0)
-    note("this model does not use measured(), so it reads no target during the warm-up");
+    note("this model has no measured() and no start to fit, so it reads no target during the warm-up");
   return model;
 }
 
