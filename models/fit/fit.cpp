@@ -104,6 +104,7 @@ Fitted fit_table(const Table& table, const FitOptions& options) {
 
 Fitted fit(const Table& table, const FitOptions& options) {
   Fitted result = options.sequence ? fit_sequence(table, options) : fit_table(table, options);
+  result.mean_is_as_good = is_as_good(result.mean, result.held_out);
   result.linear_is_as_good = is_as_good(result.linear, result.held_out);
   return result;
 }

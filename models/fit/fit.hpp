@@ -30,6 +30,7 @@ struct Fitted {
   Scores linear;
   Scores mean;
   bool linear_is_as_good = false;
+  bool mean_is_as_good = false;
 };
 
 /// An accurate model of a table or a dynamic system, with no settings to choose.

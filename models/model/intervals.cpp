@@ -19,7 +19,7 @@ ErrorSizes::ErrorSizes(std::vector<double> sizes) {
 double ErrorSizes::half_width(double coverage) const {
   const auto gaps = static_cast<double>(ascending.size() + 1);
   const double rank = std::ceil(coverage * gaps - 1e-9);
-  if (!(rank >= 1 && rank < gaps)) {
+  if (std::isnan(rank) || rank < 1 || rank >= gaps) {
     throw Error(
         fmt::format("this model's intervals can cover more than 0 and up to {:.4g}, not {}", 1 - 1 / gaps, coverage));
   }

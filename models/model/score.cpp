@@ -94,7 +94,7 @@ class Scorer {
     if (is_dynamic && warmup == 0) {
       alone_ = paired(compute(std::identity(), {rows.rows, std::vector<std::size_t>(rows.rows.size(), 1)}));
     }
-    if (model_.inversion) pair_outcomes(*model_.inversion, predicted);
+    if (const auto& inversion = model_.inversion) pair_outcomes(*inversion, predicted);
   }
 
   [[nodiscard]] Scores operator()(const std::string& label, const Positions& rows) const {

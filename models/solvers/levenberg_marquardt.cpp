@@ -174,7 +174,7 @@ std::unique_ptr<Stepper> make_levenberg_marquardt(const Problem& problem, const 
   if (const double bytes = matrices * count * count * sizeof(double); bytes > limits::least_squares_bytes) {
     throw Error(fmt::format("Levenberg-Marquardt would need {:.1f} GiB for {} weights, and may use {}", bytes / 0x1p30,
                             count, limits::least_squares_bytes >> 30),
-                {}, "use optimizer = \"lbfgs\" or \"adam\"");
+                {}, R"(use optimizer = "lbfgs" or "adam")");
   }
   differentiate(loss.terms, weights);  // refuses a gradient that reaches a plant, which forward mode would pass over
   return std::make_unique<DampedLeastSquares>(problem, settings, residuals_of(loss.terms, weights));

@@ -123,6 +123,8 @@ TEST_CASE("fit says so when a linear model is as good, for several targets") {
   }
   const Fitted fitted = fit(Table({{"x", x}, {"small", small}, {"large", large}}), {.targets = {"small", "large"}});
   CHECK(fitted.linear_is_as_good);
+  CHECK_FALSE(fitted.mean_is_as_good);
+  CHECK(fit(Table({{"x", x}, {"noise", random_numbers(random, x.size())}}), {.targets = {"noise"}}).mean_is_as_good);
   CHECK(fitted.held_out.columns[1].rmse == near(0.1 / std::sqrt(3), 0.15));
 }
 

@@ -28,6 +28,7 @@ std::string as_text(const Fitted& fitted) {
       one_step ? fmt::format("That is free-running. One step ahead, given the error before, it is {}.\n",
                              brief(std::sqrt(*one_step)))
                : "";
+  if (fitted.mean_is_as_good) return aligned(rows) + kind + "The inputs do not help: a constant is as good.\n";
   return aligned(rows) + kind + (fitted.linear_is_as_good ? "A linear model is as good on these data.\n" : "");
 }
 
@@ -61,6 +62,7 @@ void fit(const Arguments& arguments) {
               {"linear", to_json(fitted.linear)},
               {"mean", to_json(fitted.mean)},
               {"linear_is_as_good", fitted.linear_is_as_good},
+              {"mean_is_as_good", fitted.mean_is_as_good},
               {"notes", fitted.notes}});
 }
 

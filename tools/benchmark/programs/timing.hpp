@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <exception>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace benchmark {
@@ -23,7 +24,7 @@ inline int run_main(void (*program)(const Arguments&), int argc, char** argv) {
     program({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
+    std::ignore = std::fprintf(stderr, "%s\n", error.what());
     return 1;
   }
 }

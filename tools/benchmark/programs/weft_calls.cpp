@@ -1,7 +1,7 @@
 // Times one call of Weft's C++ API, and prints the result as JSON.
 
 #include <map>
-#include <optional>
+#include <memory>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -50,8 +50,8 @@ void stream(const Arguments& operands) {
   const weft::Model model = weft::load(operands[0]);
   const weft::Table table = weft::read_table(operands[1]);
   const std::size_t passes = std::stoul(operands[2]);
-  std::optional<weft::Predictor> predictor;
-  const double compile_seconds = seconds_of([&] { predictor.emplace(model); });
+  std::unique_ptr<weft::Predictor> predictor;
+  const double compile_seconds = seconds_of([&] { predictor = std::make_unique<weft::Predictor>(model); });
 
   const std::size_t rows = table.rows();
   const std::size_t input_width = predictor->inputs().size();
