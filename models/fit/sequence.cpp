@@ -62,8 +62,7 @@ class Identification {
  public:
   Identification(const Table& table, const FitOptions& options)
       : table_(table), options_(options), survey_(table, options) {
-    const Rows rows = Rows::all(table, sequence());
-    for (Feature& feature : survey_.target.features) feature.fills_missing = false;
+    const Rows rows = Rows::all(table, sequence_of(options_));
     // Records share one trained start, so each needs a few steps to forget it.
     if (rows.records.size() > 1) burn_in_ = std::min<std::size_t>(50, std::ranges::min(rows.records) / 4);
     const std::vector<double> y = survey_.target.read(table, rows.rows);
@@ -91,8 +90,6 @@ class Identification {
  private:
   static constexpr std::size_t short_record = 4096;
 
-  [[nodiscard]] Sequence sequence() const { return options_.group.empty() ? Sequence(true) : Sequence(options_.group); }
-
   [[nodiscard]] std::string text(const Family& family, std::size_t members, std::size_t folds) const {
     std::string data = "sequence = " + (options_.group.empty() ? "true" : in_quotes(options_.group)) + "\n";
     if (folds > 0) data += fmt::format("folds = {}\n", folds);
@@ -117,7 +114,7 @@ class Identification {
   Family choose(Fitted& result) const {
     const Table first_rows = table_.head(2 * short_record);
     const bool is_short = table_.rows() <= short_record;
-    const std::size_t records = Rows::all(first_rows, sequence()).records.size();
+    const std::size_t records = Rows::all(first_rows, sequence_of(options_)).records.size();
     const std::size_t folds = records == 1 ? 4 : std::min<std::size_t>(4, records);
     std::array<std::optional<Scores>, families.size()> scores;
     const auto held_out = [&](const ModelFile& file) {

@@ -75,7 +75,7 @@ void add_input(Survey& survey, const Table& table, const std::string& name, cons
 bool is_clock(const Table& table, const std::string& name, const FitOptions& options) {
   const Table::Column& column = table.column(name);
   if (column.is_text()) return false;
-  const Rows rows = Rows::all(table, options.group.empty() ? Sequence(true) : Sequence(options.group));
+  const Rows rows = Rows::all(table, sequence_of(options));
   const Positions steps = rows.steps();
   for (std::size_t n = 0; n < steps.size(); ++n) {
     if (column.is_missing(rows.rows[n]) ||
@@ -100,6 +100,10 @@ std::vector<std::string> candidates(const Table& table, const FitOptions& option
 
 }  // namespace
 
+Sequence sequence_of(const FitOptions& options) {
+  return options.group.empty() ? Sequence(true) : Sequence(options.group);
+}
+
 Survey::Survey(const Table& table, const FitOptions& options) {
   constexpr std::size_t fewest_rows = 10;
   constexpr std::size_t many_rows = 20'000;
@@ -107,7 +111,7 @@ Survey::Survey(const Table& table, const FitOptions& options) {
   rows = known.size();
   if (rows < fewest_rows)
     throw Error(fmt::format("a fit needs at least {} rows with a target, not {}", fewest_rows, rows));
-  target = Group::fit("target", table, options.targets, known, {.fills_missing = true});
+  target = Group::fit("target", table, options.targets, known, {.fills_missing = !options.sequence});
   if (target.features.size() > 1 && target.width() > target.features.size()) {
     throw Error("a column of labels must be the only target");
   }

@@ -4,6 +4,9 @@
 
 namespace weft {
 
+/// The records that `options` declare, for a dynamic system.
+Sequence sequence_of(const FitOptions& options);
+
 /// The columns of a table, sorted by how a model should read them.
 struct Survey {
   Survey(const Table& table, const FitOptions& options);

@@ -9,6 +9,7 @@
 #include "weft/graph/rewrite.hpp"
 #include "weft/graph/walk.hpp"
 #include "weft/models/model/reuse.hpp"
+#include "weft/models/training/objective.hpp"
 #include "weft/ops/ops.hpp"
 
 namespace weft {
@@ -175,8 +176,10 @@ std::vector<std::vector<double>> Learner::out_of_fold(const Values& values) cons
   Values picked = rewrite(values, copy);
   std::vector<double> folds(options_.folds);
   std::iota(folds.begin(), folds.end(), 0);
-  const Value own_fold =
-      copy.add({"setting:fold", {.axes = Axes::member, .precision = Precision::float64}, Variable::Role::state, folds});
+  const Value own_fold = copy.add({Objective::fold_variable,
+                                   {.axes = Axes::member, .precision = Precision::float64},
+                                   Variable::Role::state,
+                                   folds});
   const Value is_own = copy.input(Dataset::fold_input, {}, Precision::float64) == own_fold;
   for (Value& value : picked) value = sum_over(where(is_own, convert(value, Precision::float64), 0), Axes::member);
   return evaluate(picked, dataset_.training);
