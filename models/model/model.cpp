@@ -35,7 +35,7 @@ Model Model::with_members(std::span<const std::size_t> members) const {
     throw Error(fmt::format("the model has only {} members", options.members));
   }
   options.members = members.size();
-  Model result{Graph(options), groups, predictions, sequence, plants, inversion, {}, held_out_errors};
+  Model result{Graph(options), groups, predictions, sequence, plants, inversion, {}, held_out_errors, recipe};
   for (const Variable& variable : graph.variables()) result.graph.add(members_of(variable, members, result.graph));
 
   std::vector<Value*> places;

@@ -55,6 +55,8 @@ struct Model {
   std::vector<History> history;
   /// By predicted column, where they are known.
   std::map<std::string, ErrorSizes> held_out_errors;
+  /// The model file that trains it again, if it came from one.
+  std::string recipe;
 };
 
 /// The scaled values of `group` as an input of `graph`.
