@@ -32,6 +32,7 @@ sources += files(
   'plants/plant.cpp',
   'plants/wav.cpp',
   'solvers/batches.cpp',
+  'solvers/cholesky.cpp',
   'solvers/descent.cpp',
   'solvers/evidence.cpp',
   'solvers/full_batch.cpp',

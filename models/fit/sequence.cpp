@@ -81,8 +81,10 @@ class Identification {
     const Family family = choose(result);
     result.notes.push_back(fmt::format("the model is {} of {} states",
                                        family.is_leaky ? "a leaky net" : "a bent linear system", family.states));
-    const std::size_t members = std::clamp<std::size_t>(24 * short_record / table_.rows(), 4, 24);
-    result.model_file = text(family, members, 0);
+    // A bent system gains more from further iterations than from further starts, above all beyond the data's amplitude.
+    const std::size_t pairs =
+        std::clamp<std::size_t>((family.is_leaky ? 12 : 6) * short_record / table_.rows(), family.is_leaky ? 2 : 1, 12);
+    result.model_file = text(family, 2 * pairs, 0);
     result.model = build(result.model_file, table_).train(options_.run);
     return result;
   }
@@ -103,7 +105,7 @@ class Identification {
                        fmt::arg("pace", pace_), fmt::arg("outputs", survey_.target.width())) +
            fmt::format("\n[predict]\ntarget = \"system({})\"\n", arguments) +
            (family.is_leaky ? stage_of(R"(["*.pace"])", 100)
-                            : stage_of(R"(["*.bend", "*.linear"])", 40) + stage_of("[]", 60));
+                            : stage_of(R"(["*.bend", "*.linear"])", 25) + stage_of("[]", folds > 0 ? 60 : 160));
   }
 
   static ModelFile build(const std::string& text, const Table& table) {

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include <Eigen/Cholesky>
-
 #include "weft/graph/walk.hpp"
+#include "weft/models/solvers/cholesky.hpp"
 
 namespace weft {
 
@@ -34,11 +33,9 @@ Eigen::VectorXd Evidence::penalties() const {
 
 void Evidence::update(const Eigen::MatrixXd& curvature, const Eigen::VectorXd& weights, double sse, double count) {
   const Eigen::VectorXd penalty = penalties();
-  Eigen::MatrixXd hessian = curvature;
-  hessian.diagonal() += penalty;
-  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> factor(hessian);
-  if (factor.info() != Eigen::Success) return;
-  const Eigen::VectorXd variance = inverse_diagonal(factor.matrixLLT());
+  Cholesky hessian;
+  if (!hessian.factorise(curvature, penalty)) return;
+  const Eigen::VectorXd variance = hessian.inverse_diagonal();
   if (!variance.allFinite()) return;
 
   // How far the data, and not the penalty, determines each weight: from 0 to 1.
@@ -54,20 +51,6 @@ void Evidence::update(const Eigen::MatrixXd& curvature, const Eigen::VectorXd& w
   std::ranges::transform(numbers, squares, alpha_.begin(),
                          [](double number, double square) { return std::clamp(number / square, 0.01, 1000.0); });
   if (sse > 0) beta_ = std::max(count - determined.sum(), 0.1 * count) / sse;
-}
-
-// The diagonal of (L L')^-1 is the squared norms of the columns of L^-1.
-Eigen::VectorXd inverse_diagonal(const Eigen::Ref<const Eigen::MatrixXd>& factor) {
-  constexpr Eigen::Index panel = 32;
-  const Eigen::Index size = factor.rows();
-  Eigen::VectorXd diagonal(size);
-  for (Eigen::Index first = 0; first < size; first += panel) {
-    const Eigen::Index rest = size - first;
-    Eigen::MatrixXd columns = Eigen::MatrixXd::Identity(rest, std::min(panel, rest));
-    factor.bottomRightCorner(rest, rest).triangularView<Eigen::Lower>().solveInPlace(columns);
-    diagonal.segment(first, columns.cols()) = columns.colwise().squaredNorm();
-  }
-  return diagonal;
 }
 
 }  // namespace weft

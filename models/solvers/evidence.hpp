@@ -27,7 +27,4 @@ class Evidence {
   double beta_ = 30;
 };
 
-/// The diagonal of the inverse of a matrix, from its lower Cholesky factor.
-Eigen::VectorXd inverse_diagonal(const Eigen::Ref<const Eigen::MatrixXd>& factor);
-
 }  // namespace weft

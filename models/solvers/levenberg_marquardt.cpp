@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include <Eigen/Cholesky>
 #include <fmt/core.h>
 
 #include "weft/graph/autodiff.hpp"
 #include "weft/graph/limits.hpp"
+#include "weft/models/solvers/cholesky.hpp"
 #include "weft/models/solvers/evidence.hpp"
 #include "weft/models/solvers/full_batch.hpp"
 #include "weft/models/solvers/normal_equations.hpp"
@@ -73,13 +73,12 @@ class DampedLeastSquares final : public FullBatch {
     const double freedom = rows_ * residuals_per_row_ - static_cast<double>(weights.size());
     if (!fits_a_curve_ || decay_ > 0 || std::isfinite(prior_) || freedom < 1) return;
     linearise();
-    const Eigen::LLT<Matrix> factor(curvature());
-    const Vector variance = inverse_diagonal(factor.matrixLLT());
+    const bool is_definite = cholesky_.factorise(curvature(), Vector::Zero(weights.size()));
+    const Vector variance = cholesky_.inverse_diagonal();
     for (std::size_t n = 0; n < learnt().size(); ++n) {
       const auto at = static_cast<Eigen::Index>(n);
       // If the others can stand in for a parameter down to rounding, the data does not determine it.
-      const bool determined =
-          factor.info() == Eigen::Success && variance[at] * sums_(at, at) < (resolution() < 1e-8 ? 1e14 : 1e5);
+      const bool determined = is_definite && variance[at] * sums_(at, at) < (resolution() < 1e-8 ? 1e14 : 1e5);
       outcome.standard_errors[learnt()[n].name()] =
           determined ? std::sqrt(sse_ / freedom * variance[at]) : std::numeric_limits<double>::infinity();
     }
@@ -115,12 +114,8 @@ class DampedLeastSquares final : public FullBatch {
 
     double growth = 1;
     while (damping_ < most_damping) {
-      factor_ = curvature();
-      factor_.diagonal() += penalty + damping_ * scale_;
-      const Eigen::LLT<Eigen::Ref<Matrix>> cholesky(factor_);
-      const Vector change = -cholesky.solve(gradient);
-      // Eigen's Cholesky lets NaN through.
-      if (cholesky.info() == Eigen::Success && change.allFinite()) {
+      if (cholesky_.factorise(curvature(), penalty + damping_ * scale_)) {
+        const Vector change = -cholesky_.solve(gradient);
         const Vector trial = weights + change;
         const double trial_sse = sum_of_squares(trial);
         const double promised = change.dot(damping_ * scale_.cwiseProduct(change) - gradient);
@@ -155,7 +150,7 @@ class DampedLeastSquares final : public FullBatch {
   std::optional<Evidence> evidence_;
 
   Matrix sums_;
-  Matrix factor_;
+  Cholesky cholesky_;
   Vector scale_;
   double sse_ = 0;
   double rows_ = 1;
