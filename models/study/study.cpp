@@ -95,6 +95,7 @@ void run_variant(ModelFile& file, std::size_t threads, VariantResult& result) {
   for (const std::size_t member : sound) {
     Trial& trial = result.trials[member] = {.epochs = epochs_to_target(file, member)};
     for (const History& stage : model.history) trial.stage_scores.push_back(stage.members[member].score);
+    for (const History& stage : model.history) trial.curves.push_back(stage.members[member].curve);
     if (model.predictions.empty()) continue;
     const Model one = model.with_members(std::array{member});
     trial.scores = learner.has_validation() ? learner.validation_scores(one) : learner.training_scores(one);

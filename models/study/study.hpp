@@ -14,6 +14,8 @@ struct Trial {
   std::vector<double> stage_scores;
   /// On the validation rows if there are any, else on the training rows.
   Scores scores;
+  /// The training loss in each stage.
+  std::vector<std::vector<Outcome::Point>> curves;
 };
 
 struct VariantResult {

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "weft/models/study/compare.hpp"
+#include "weft/models/study/study.hpp"
+
+// Each report is one HTML page that needs no network and no script.
+namespace weft {
+
+struct ReportOptions {
+  std::string title = "Weft report";
+  /// The command that made the result, shown among the settings.
+  std::string command;
+  /// As in `predict`. These steps are not scored.
+  std::size_t warmup = 0;
+};
+
+/// `data` must hold the model's inputs. Errors are shown for those of its targets that it holds too.
+std::string report(const Model& model, const std::optional<Table>& data = {}, const ReportOptions& options = {});
+
+std::string report(const std::vector<Comparison>& comparisons, const std::string& name_a, const std::string& name_b,
+                   const ReportOptions& options = {});
+
+std::string report(const StudyResult& study, const ReportOptions& options = {});
+
+}  // namespace weft

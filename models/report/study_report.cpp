@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "weft/models/report/curves.hpp"
+#include "weft/models/report/page.hpp"
+#include "weft/models/report/text.hpp"
+
+namespace weft {
+namespace {
+
+using namespace reporting;
+
+using Variants = std::span<const VariantResult>;
+
+/// One figure of each trial, which may be missing.
+struct Measure {
+  [[nodiscard]] Numbers over(const VariantResult& variant) const {
+    Numbers figures;
+    std::ranges::transform(variant.trials, std::back_inserter(figures), of);
+    return figures;
+  }
+
+  const char* title;
+  bool is_charted;
+  double (*of)(const Trial&);
+};
+
+constexpr std::array<Measure, 6> measures{{
+    {"epochs to the target", true, [](const Trial& t) { return t.epochs ? static_cast<double>(*t.epochs) : missing; }},
+    {"saving %", false, [](const Trial& t) { return 100 * t.saving.value_or(missing); }},
+    {"RMSE", true, [](const Trial& t) { return t.scores.mse_on_plant ? missing : std::sqrt(t.scores.mse.value_or(missing)); }},
+    {"MSE alone ÷ MSE", false, [](const Trial& t) { return t.scores.mse_alone.value_or(missing) / t.scores.mse.value_or(missing); }},
+    {"RMSE on the plant", true, [](const Trial& t) { return std::sqrt(t.scores.mse_on_plant.value_or(missing)); }},
+    {"RMSE by the forward model", false, [](const Trial& t) { return std::sqrt(t.scores.mse_expected.value_or(missing)); }},
+}};
+
+std::string name_of(std::span<const std::string> options) { return fmt::format("{}", fmt::join(options, ", ")); }
+
+std::string cell(const Numbers& figures) {
+  const auto [median, least, greatest] = spread_of(figures);
+  const auto text = [](double x) { return std::abs(x) < 100 ? fmt::format("{:.3g}", x) : brief(std::round(x)); };
+  return std::isnan(median) ? "" : fmt::format("{} [{}, {}]", text(median), text(least), text(greatest));
+}
+
+Html overview(const StudyResult& study) {
+  constexpr std::size_t most_rows = 1000;
+  std::vector<Cells> rows{study.dimensions};
+  rows[0].insert(rows[0].end(), {"met", "diverged"});
+  for (const Measure& measure : measures) rows[0].emplace_back(measure.title);
+  rows[0].insert(rows[0].end(), {"plant calls", "seconds"});
+  for (const VariantResult& variant : Variants(study.variants).first(std::min(study.variants.size(), most_rows))) {
+    const auto met = std::ranges::count_if(variant.trials, [](const Trial& t) { return t.epochs.has_value(); });
+    const auto diverged = std::ranges::count_if(variant.trials, &Trial::diverged);
+    Cells& row = rows.emplace_back(variant.options);
+    row.push_back(variant.has_target ? fmt::format("{}/{}", met, variant.trials.size()) : "");
+    row.push_back(diverged > 0 ? fmt::format("{}", diverged) : "");
+    for (const Measure& measure : measures) row.push_back(cell(measure.over(variant)));
+    row.push_back(variant.plant_calls > 0 ? brief(variant.plant_calls) : "");
+    row.push_back(fmt::format("{:.2f}", variant.seconds));
+  }
+  std::string caption = "The median [least, greatest] over the seeds.";
+  if (study.variants.size() > most_rows) caption += fmt::format(" The first {} variants are listed.", grouped(most_rows));
+  return figure(table(rows, study.dimensions.size()), caption);
+}
+
+Html seeds(Variants all_variants) {
+  constexpr std::size_t most_variants = 60;
+  const Variants variants = all_variants.first(std::min(all_variants.size(), most_variants));
+  std::vector<Chart> charts;
+  for (const Measure& measure : measures) {
+    Axis names;
+    Series each{Mark::dots, {}, {}, 5, "a seed"};
+    Series medians{Mark::dots, {}, {}, black, "median"};
+    for (auto variant = variants.rbegin(); variant != variants.rend(); ++variant) {
+      const Numbers figures = measure.over(*variant);
+      medians.x.push_back(spread_of(figures).median);
+      medians.y.push_back(static_cast<double>(names.labels.size()));
+      each.x.insert(each.x.end(), figures.begin(), figures.end());
+      each.y.resize(each.x.size(), medians.y.back());
+      names.labels.push_back(name_of(variant->options));
+    }
+    if (!measure.is_charted || Extent(each.x).empty()) continue;
+    const double height = 60 + 17 * static_cast<double>(variants.size());
+    charts.push_back({{}, {measure.title, 20}, names, {each, medians}, Guide::none, {}, page_width / 2, height});
+  }
+  std::string caption = "Seeds that have no such figure are left out.";
+  if (all_variants.size() > most_variants) caption += fmt::format(" The first {} variants are drawn.", most_variants);
+  return figure(std::move(charts), caption);
+}
+
+/// The options of all dimensions but the last, which the variants of one chart share.
+std::string family_of(const VariantResult& variant) {
+  return name_of(std::span(variant.options).first(std::max<std::size_t>(variant.options.size(), 1) - 1));
+}
+
+/// A chart for each stage in which any of `variants` trained.
+std::vector<Chart> stage_charts(Variants variants) {
+  const std::string family = family_of(variants[0]);
+  std::vector<Chart> charts;
+  for (std::size_t n = 0; n < variants.size(); ++n) {
+    std::vector<std::vector<Curve>> stages;
+    for (const Trial& trial : variants[n].trials) {
+      stages.resize(std::max(stages.size(), trial.curves.size()));
+      for (std::size_t stage = 0; stage < trial.curves.size(); ++stage) stages[stage].push_back(trial.curves[stage]);
+    }
+    for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+      if (stage == charts.size())
+        charts.push_back(learning_chart(fmt::format("{}{}stage {}", family, family.empty() ? "" : ": ", stage + 1)));
+      add_curves(charts[stage], stages[stage], 0.5, n, variants[n].options.empty() ? "" : variants[n].options.back());
+    }
+  }
+  std::erase_if(charts, [](const Chart& chart) { return chart.series.empty(); });
+  for (Chart& chart : charts) chart.width = page_width / (charts.size() == 3 || charts.size() > 4 ? 3 : 2);
+  return charts;
+}
+
+Html learning(Variants variants) {
+  constexpr std::size_t most_charts = 20;
+  Html figures;
+  for (std::size_t drawn = 0; !variants.empty() && drawn < most_charts;) {
+    std::size_t count = 1;
+    while (count < std::min(variants.size(), colours) && family_of(variants[count]) == family_of(variants[0])) ++count;
+    std::vector<Chart> charts = stage_charts(variants.first(count));
+    drawn += charts.size();
+    figures += figure(std::move(charts), "");
+    variants = variants.subspan(count);
+  }
+  if (figures.empty()) return {};
+  std::string method =
+      "Lines are the median of the seeds, and bands hold the middle half. A seed that has stopped keeps its last loss. "
+      "Where variants agree, the last hides the others.";
+  if (!variants.empty()) method += fmt::format(" There is no room for the last {}.", counted(variants.size(), "variant"));
+  return paragraph(method) + figures;
+}
+
+}  // namespace
+
+std::string report(const StudyResult& study, const ReportOptions& options) {
+  const Facts facts{{"Variants", grouped(study.variants.size())},
+                    {"Seeds", study.variants.empty() ? "" : grouped(study.variants[0].trials.size())}};
+  return page(options, list(facts) + section("Results", overview(study)) + section("Seed by seed", seeds(study.variants)) +
+                           section("Learning", learning(study.variants)));
+}
+
+}  // namespace weft

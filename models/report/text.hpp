@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+// Numbers and names as a reader wants them. Nothing here depends on the locale.
+namespace weft::reporting {
+
+/// Four digits, or a dash for NaN.
+std::string brief(double number);
+/// As in "1,000,000".
+std::string grouped(std::size_t count);
+/// As in "1 row" and "1,000 rows".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// About how many pixels a label takes. Only the browser knows the font, so this errs on the wide side.
+double width_of(std::string_view text);
+/// Cuts out the middle of a label that is too wide, since the end of a name holds its unit.
+std::string shortened(const std::string& text, double width);
+
+}  // namespace weft::reporting
