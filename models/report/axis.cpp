@@ -106,7 +106,7 @@ std::vector<Tick> Ruler::ticks() const {
   const double length = std::abs(last_ - first_);
   if (!axis_.labels.empty()) return category_ticks(length / (is_vertical ? 14 : 40));
   const auto crowd = [](const Tick& a, const Tick& b) {
-    return b.pixel - a.pixel < (width_of(a.label) + width_of(b.label)) / 2 + 6;
+    return b.pixel - a.pixel < (width_of(a.label) + width_of(b.label)) / 2 + 12;
   };
   for (int most = std::clamp(static_cast<int>(length / 24), 3, 12);; --most) {
     std::vector<Tick> ticks = is_log_ ? log_ticks(most) : linear_ticks(most);

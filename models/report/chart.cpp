@@ -40,11 +40,11 @@ Html dots(const Pixels& points) {
 Html cells(const Pixels& points) {
   constexpr double size = 3;
   Html paths;
-  double opacity = 0.4;  // so that a lone point still shows
+  double opacity = 0.48;  // so that a lone point still shows
   for (const std::vector<Run>& runs : binned(points, size, 5)) {
     Html steps;
     for (const auto& [x, y, length] : runs) steps += Html::of("M{} {}h{}", x, y, length);
-    paths += Html::of(R"(<path opacity="{:.2f}" d="{}"/>)", std::exchange(opacity, opacity + 0.15), steps);
+    paths += Html::of(R"(<path opacity="{:.2f}" d="{}"/>)", std::exchange(opacity, opacity + 0.13), steps);
   }
   return Html::of(R"~(<g class="cells" transform="scale({}) translate(0 .5)">{}</g>)~", size, paths);
 }
@@ -63,6 +63,11 @@ Html marks(const Series& series, const Pixels& points) {
     case Mark::band: break;
   }
   return shape("band", points);
+}
+
+Html key(const Series& series) {
+  return Html::of(R"(<span><i class="c{}{}"></i>{}</span> )", series.colour % colours,
+                  series.mark == Mark::dots ? " dot" : "", series.name);
 }
 
 /// The chart with axes that cover its data.
@@ -170,18 +175,26 @@ Series histogram(const Numbers& numbers) {
   const Extent extent(numbers);
   if (extent.empty()) return {Mark::area};
   const double bins = std::min(std::ceil(1.5 * std::sqrt(static_cast<double>(numbers.size()))), 60.0);
-  const double width = extent.span() > 0 ? extent.span() / bins : 1;
+  // Equal numbers fill the middle bin.
+  const double span = extent.span() > 0 ? extent.span() : 2;
+  const double width = span / bins;
+  const double first = extent.span() > 0 ? extent.least : extent.least - width * (std::floor(bins / 2) + 0.5);
   Numbers counts(static_cast<std::size_t>(bins));
   for (const double x : numbers) {
-    if (Extent::admits(x)) ++counts[static_cast<std::size_t>(std::min((x - extent.least) / width, bins - 1))];
+    if (Extent::admits(x)) ++counts[static_cast<std::size_t>(std::min((x - first) / width, bins - 1))];
   }
-  Series outline{Mark::area, {extent.least}, {0}};
+  Series outline{Mark::area, {first}, {0}};
   for (const double count : counts) {
     const double left = outline.x.back();
     outline.x.insert(outline.x.end(), {left, left + width, left + width});
     outline.y.insert(outline.y.end(), {count, count, 0});
   }
   return outline;
+}
+
+void fill_rows(std::vector<Chart>& charts) {
+  const std::size_t count = charts.size();
+  for (Chart& chart : charts) chart.width = page_width / (count <= 2 ? 2 : count == 4 || count > 6 ? 4 : 3);
 }
 
 Html figure(std::vector<Chart> charts, std::string caption) {
@@ -193,8 +206,7 @@ Html figure(std::vector<Chart> charts, std::string caption) {
   for (Chart& chart : charts) {
     for (const Series& series : chart.series) {
       if (is_thinned(series)) thinned.insert(series.mark);
-      if (names.insert(series.name).second)
-        legend += Html::of(R"(<span><i class="c{}"></i>{}</span> )", series.colour % colours, series.name);
+      if (names.insert(series.name).second) legend += key(series);
     }
     body += Plot(std::move(chart)).svg();
   }

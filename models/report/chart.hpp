@@ -49,6 +49,9 @@ Numbers counting(double first, std::size_t count);
 /// The outline of a histogram of the numbers that are not missing.
 Series histogram(const Numbers& numbers);
 
+/// Gives the charts one width, so that two, three or four fill a row of the page.
+void fill_rows(std::vector<Chart>& charts);
+
 /// A figure of charts side by side, under one legend. The caption goes on to say what was thinned.
 Html figure(std::vector<Chart> charts, std::string caption);
 

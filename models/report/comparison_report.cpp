@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include "weft/models/report/errors.hpp"
 #include "weft/models/report/page.hpp"
@@ -11,18 +12,17 @@ using namespace reporting;
 
 Html tests(const std::vector<Comparison>& comparisons) {
   constexpr std::size_t most_rows = 500;
-  std::vector<Cells> rows{{"column", "part", "rows", "RMSE of A", "RMSE of B", "signed ranks", "t", "KS",
-                           "A against N(0, 1)", "B against N(0, 1)"}};
-  for (const Comparison& c : std::span(comparisons).first(std::min(comparisons.size(), most_rows))) {
+  std::vector<Cells> rows{{"column", "part", "rows", "RMSE of A", "RMSE of B", "p: signed ranks", "p: t", "p: KS",
+                           "p: A is N(0, 1)", "p: B is N(0, 1)"}};
+  for (const Comparison& c : first_of(comparisons, most_rows)) {
     Cells& row = rows.emplace_back(Cells{c.column, c.label, grouped(c.rows.size()), brief(c.rmse_a), brief(c.rmse_b)});
     for (const TestResult& test : {c.paired, c.t, c.ks, c.normal_a, c.normal_b}) row.push_back(brief(test.p));
   }
-  std::string caption =
-      "Each test gives a two-sided p. Signed ranks ask whether one model is nearer, row by row; t whether the errors "
+  const std::string caption =
+      "Each p is two-sided. Signed ranks ask whether one model is nearer, row by row; t whether the errors "
       "have the same mean; Kolmogorov-Smirnov (KS) whether they have the same distribution. A large p does not show "
       "that the models are alike.";
-  if (comparisons.size() > most_rows) caption += fmt::format(" The first {} of {} are listed.", most_rows, grouped(comparisons.size()));
-  return figure(table(rows, 2), caption);
+  return figure(table(rows, 2), caption + only_first(most_rows, comparisons.size(), "comparison"));
 }
 
 Numbers error_sizes(const Numbers& measured, const Numbers& predicted) {
@@ -45,8 +45,8 @@ void add_charts(const Comparison& c, std::vector<Chart>& charts) {
   const Numbers a = error_sizes(c.measured, c.a);
   const Numbers b = error_sizes(c.measured, c.b);
   const std::string error = "|error| in " + c.column;
-  charts.emplace_back(agreement_chart(c.column)).series = {{Mark::dots, c.measured, c.a, 0, "A"},
-                                                           {Mark::dots, c.measured, c.b, 1, "B"}};
+  charts.emplace_back(agreement_chart(c.column, c.measured)).series = {{Mark::dots, c.measured, c.a, 0, "A"},
+                                                                       {Mark::dots, c.measured, c.b, 1, "B"}};
   charts.push_back({{}, {"A's " + error}, {"B's " + error}, {{Mark::dots, a, b, black}}, Guide::diagonal});
   charts.push_back({{}, {error}, {"% of rows within it"}, {cumulative(a, 0), cumulative(b, 1)}});
 }
@@ -61,8 +61,8 @@ std::string report(const std::vector<Comparison>& comparisons, const std::string
   for (const Comparison& comparison : comparisons) {
     if (comparison.label.empty() && ++columns <= most_charted) add_charts(comparison, charts);
   }
-  std::string caption = "In the middle chart, A is nearer on the rows above the dashed line.";
-  if (columns > most_charted) caption += fmt::format(" The first {} of {} columns are drawn.", most_charted, grouped(columns));
+  const std::string caption = "In the middle chart, A is nearer on the rows above the dashed line." +
+                              only_first(most_charted, columns, "column");
   return page(options, list({{"A", name_a}, {"B", name_b}}) + section("Errors", tests(comparisons)) +
                            section("Row by row", figure(std::move(charts), caption)));
 }

@@ -135,9 +135,10 @@ Html diagram(const Outline& outline) {
   constexpr std::array captions{
       "Each equation or layer, with its width in brackets.",
       "Each layer, with its width in brackets. Equations without weights are folded into those that read them.",
-      "Each net as a whole, since there are too many layers to draw."};
-  const Html svg = Html::of(R"(<svg width="{0}" viewBox="-2 {1:.0f} {0} {2:.0f}" role="img" aria-label="graph">{3}</svg>)",
-                            drawing.width + 4, drawing.y - 6, drawing.height + 12, body);
+      "Each layer, with its width in brackets. Nets of many layers are drawn whole."};
+  const Html svg =
+      Html::of(R"(<svg width="{0}" viewBox="-2 {1:.0f} {0} {2:.0f}" role="img" aria-label="graph">{3}</svg>)",
+               drawing.width + 4, drawing.y - 6, drawing.height + 12, body);
   return figure(legend(outline) + svg, captions.at(static_cast<std::size_t>(outline.detail)));
 }
 

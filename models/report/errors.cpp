@@ -4,6 +4,7 @@
 
 #include "weft/models/report/page.hpp"
 #include "weft/models/report/text.hpp"
+#include "weft/models/study/statistics.hpp"
 
 namespace weft::reporting {
 namespace {
@@ -85,7 +86,8 @@ Html confusion_table(const Reading& reading) {
   std::multimap<std::size_t, Cells, std::greater<>> mistakes;
   for (std::size_t i = 0; i < labels.size(); ++i) {
     for (std::size_t j = 0; j < labels.size(); ++j) {
-      if (i != j && counts[i][j] > 0) mistakes.emplace(counts[i][j], Cells{labels[i], labels[j], grouped(counts[i][j])});
+      if (i != j && counts[i][j] > 0)
+        mistakes.emplace(counts[i][j], Cells{labels[i], labels[j], grouped(counts[i][j])});
     }
   }
   std::vector<Cells> rows{{"measured", "predicted", "rows"}};
@@ -110,21 +112,31 @@ Chart trace(const Reading& reading, std::size_t first, std::size_t count) {
 
 }  // namespace
 
-Chart agreement_chart(const std::string& column, const Sides& sides) {
-  return {.x = {sides.measured + " " + column, 1000}, .y = {sides.computed + " " + column, 1000}, .guide = Guide::diagonal};
+Chart agreement_chart(const std::string& column, const Numbers& measured, const Sides& sides) {
+  Chart chart{.x = {sides.measured + " " + column}, .y = {sides.computed + " " + column}, .guide = Guide::diagonal};
+  // Logarithms suit values that would else crowd into one corner.
+  if (const Spread spread = spread_of(measured); spread.median < spread.greatest / 10)
+    chart.x.log_beyond = chart.y.log_beyond = 100;
+  return chart;
 }
 
 Html error_table(const std::vector<Reading>& readings) {
   Selection selection = select(readings, [](const Reading& reading) { return reading.scored > 0; });
-  const std::string dropped = keep_worst(selection, 12);
+  const Selection numbers = select(readings, is_scored_number);
+  const std::string dropped = keep_worst(selection, selection.size() <= 12 ? 12 : 6);
   std::vector<Cells> rows{{"column", "rows", "right", "RMSE", "MAE", "largest", "R²"}};
   for (const Reading* reading : selection) {
     const auto& [column, rmse, mae, largest, r2, accuracy] = reading->score;
-    rows.push_back(accuracy ? Cells{column, grouped(reading->scored), fmt::format("{:.1f}%", 100 * *accuracy)}
-                            : Cells{column, grouped(reading->scored), "", brief(rmse), brief(mae), brief(largest), brief(r2)});
-    rows.back().resize(rows[0].size());
+    rows.push_back(
+        accuracy ? Cells{column, grouped(reading->scored), fmt::format("{:.1f}%", 100 * *accuracy)}
+                 : Cells{column, grouped(reading->scored), "", brief(rmse), brief(mae), brief(largest), brief(r2)});
   }
-  return figure(table(rows), "Errors are in each column's own units." + dropped);
+  double mse = 0;
+  for (const Reading* reading : numbers) mse += std::pow(reading->score.rmse, 2) / static_cast<double>(numbers.size());
+  if (numbers.size() > 1)
+    rows.push_back({counted(numbers.size(), "column") + " together", "", "", brief(std::sqrt(mse))});
+  for (Cells& row : rows) row.resize(rows[0].size());
+  return figure(table(rows), (numbers.empty() ? "" : "Errors are in each column's own units.") + dropped);
 }
 
 Html agreement(const std::vector<Reading>& readings, const Sides& sides) {
@@ -133,7 +145,7 @@ Html agreement(const std::vector<Reading>& readings, const Sides& sides) {
   const std::string dropped = keep_worst(selection, most_charted);
   std::vector<Chart> charts;
   for (const Reading* reading : selection) {
-    Chart pairs = agreement_chart(reading->feature.name, sides);
+    Chart pairs = agreement_chart(reading->feature.name, reading->measured, sides);
     pairs.series = {{Mark::dots, reading->measured, reading->computed}};
     const Axis computed = pairs.y;
     const Axis residual{"residual of " + reading->feature.name};
@@ -162,7 +174,8 @@ Html traces(const std::vector<Reading>& readings, const Rows& rows, std::size_t 
   const std::size_t steps = rows.rows.size();
   Selection selection = select(readings, [](const Reading& reading) { return !reading.is_text(); });
   const std::string dropped = keep_worst(selection, most_charted);
-  std::string caption = rows.records.size() == 1 ? "The model runs freely." : "The model runs freely, record after record.";
+  std::string caption =
+      rows.records.size() == 1 ? "The model runs freely." : "The model runs freely, record after record.";
 
   std::vector<std::pair<double, double>> starts;
   if (rows.records.size() <= most_marked && (rows.records.size() > 1 || warmup > 0)) {

@@ -12,8 +12,8 @@ struct Sides {
   std::string computed = "predicted";
 };
 
-/// An empty chart of one side against the other.
-Chart agreement_chart(const std::string& column, const Sides& sides = {});
+/// A chart, as yet empty, of one side against the other.
+Chart agreement_chart(const std::string& column, const Numbers& measured, const Sides& sides = {});
 
 Html error_table(const std::vector<Reading>& readings);
 /// For each column of numbers: one side against the other, the residuals, and their distribution.

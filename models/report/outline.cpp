@@ -44,19 +44,23 @@ std::string activation_of(const Value& node) {
   return node.op()->kind == Kind::elementwise && x.size() == 1 && node.op() != copy_op ? node.op()->name : "";
 }
 
-/// Whether the user's name for `node` ends an equation. A declared value repeats its equation's name, and the cell of an
-/// LSTM belongs to its layer.
+/// The cell of an LSTM, which is no more than a part of its layer.
+bool is_cell(const Value& node) {
+  return node.op() == copy_op && node.name().ends_with(".cell") && node.operands().at(0).name().empty();
+}
+
+/// Whether the user's name for `node` ends an equation. A declared value only repeats the name of its equation.
 bool is_equation(const Value& node) {
-  if (node.name().empty() || !node.varies_over(Axes::data)) return false;
-  return node.op() != copy_op || (node.operands().at(0).name().empty() && leaf_of(node.name()) != "cell");
+  if (node.name().empty() || !node.varies_over(Axes::data) || is_cell(node)) return false;
+  return node.op() != copy_op || node.operands().at(0).name().empty();
 }
 
 Variable::Role role_of(const Value& variable) { return variable.graph().variable(variable.name()).role; }
 
 Block block_of(const Group& group, const std::string& remark) {
-  const bool says_more = group.features.size() == 1 && group.features[0].name != group.name;
-  const std::string contents = says_more ? group.features[0].name : counted(group.features.size(), "column");
-  return {Block::Role::columns, {}, group.name, {contents, remark}};
+  const std::size_t count = group.features.size();
+  const std::string contents = count == 1 ? group.features[0].name : counted(count, "column");
+  return {Block::Role::columns, {}, group.name, {contents == group.name ? "" : contents, remark}};
 }
 
 /// The equation or layer that ends at `end`. Weights say which net it is in, since a loaded net renames only those.
@@ -74,6 +78,12 @@ Block block_of(const Value& end, const Values& weights) {
   return {.net = net,
           .title = fmt::format("{} ({})", title, end.width()),
           .notes = {fmt::format("{}", fmt::join(kinds, ", ")), activation_of(end)}};
+}
+
+/// Empty for columns and plants. Layers that are in no net count as one.
+std::string outermost_net(const Block& block) {
+  if (block.role == Block::Role::columns || block.role == Block::Role::plant) return {};
+  return block.net.empty() ? "net" : block.net.substr(0, block.net.find('.'));
 }
 
 /// What lies behind some nodes, back to the ends of other blocks.
@@ -120,7 +130,8 @@ class Outliner {
         continue;
       }
       if (node.op() == variable_op && role_of(node) != Variable::Role::state) found.weights.push_back(node);
-      for (const Value& operand : node.operands()) open.emplace_back(operand, delayed || node.op() == delay_op);
+      for (const Value& operand : node.operands())
+        open.emplace_back(operand, delayed || (node.op() == delay_op && !is_cell(operand)));
     }
     std::ranges::sort(found.weights, {}, &Value::id);
     found.weights.erase(std::ranges::unique(found.weights, {}, &Value::id).begin(), found.weights.end());
@@ -158,7 +169,9 @@ class Outliner {
     if (end.op()->kind == Kind::plant) return {Block::Role::plant, {}, end.op()->name};
     const Values weights = reach(end.operands()).weights;
     Block block = block_of(end, weights);
-    const auto is_frozen = [&](const Value& weight) { return role_of(weight) == Variable::Role::frozen || forward_model_.contains(weight.id()); };
+    const auto is_frozen = [&](const Value& weight) {
+      return role_of(weight) == Variable::Role::frozen || forward_model_.contains(weight.id());
+    };
     const auto frozen = std::ranges::count_if(weights, is_frozen);
     if (!weights.empty()) block.role = frozen == std::ssize(weights) ? Block::Role::frozen : Block::Role::trained;
     if (frozen > 0 && block.role == Block::Role::trained) block.notes.emplace_back("partly frozen");
@@ -178,17 +191,20 @@ class Outliner {
   }
 
   void add_blocks(const Values& roots) {
+    constexpr std::size_t most_layers = 4;
     const Values ends = find_ends(roots);
-    std::map<std::string, std::size_t> whole_nets;
+    std::map<std::string, std::size_t> layers;
+    for (const Value& end : ends) ++layers[outermost_net(describe(end))];
+    std::map<std::string, std::size_t> drawn_whole;
     for (const Value& end : ends) {
       const Block block = describe(end);
-      if (outline_.detail != Detail::nets || block.role == Block::Role::columns || block.role == Block::Role::plant) {
+      const std::string net = outermost_net(block);
+      if (outline_.detail != Detail::nets || net.empty() || layers[net] <= most_layers) {
         block_at_[end.id()] = add(block);
         continue;
       }
-      const std::string net = block.net.empty() ? "layers" : block.net.substr(0, block.net.find('.'));
-      if (!whole_nets.contains(net)) whole_nets[net] = add({.title = net});
-      Block& whole = outline_.blocks[block_at_[end.id()] = whole_nets[net]];
+      if (!drawn_whole.contains(net)) drawn_whole[net] = add({.title = net, .notes = {counted(layers[net], "layer")}});
+      Block& whole = outline_.blocks[block_at_[end.id()] = drawn_whole[net]];
       if (whole.role != Block::Role::trained && block.role != Block::Role::fixed) whole.role = block.role;
     }
     for (const Value& end : ends) link(reach(end.operands()), block_at_[end.id()]);

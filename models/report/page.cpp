@@ -16,7 +16,7 @@ h2{font-size:17px;margin:30px 0 10px;padding-bottom:3px;border-bottom:1px solid 
 p{margin:8px 0}
 figure{margin:12px 0 20px;break-inside:avoid}
 figcaption{color:#555;font-size:13px;margin-top:6px}
-table{border-collapse:collapse;margin:10px 0;border-block:1.5px solid #1a1a1a;font-variant-numeric:tabular-nums}
+table{border-collapse:collapse;margin:4px 0;border-block:1.5px solid #1a1a1a;font-variant-numeric:tabular-nums}
 th,td{padding:3px 10px;text-align:right}
 td{white-space:nowrap}
 thead{border-bottom:1px solid #1a1a1a}
@@ -28,19 +28,20 @@ dt{color:#555}dd{margin:0}
 pre{font-size:12px;background:#f6f6f6;padding:12px;white-space:pre-wrap}
 .legend{font-size:13px;margin-bottom:4px}
 .legend span{margin-right:18px}
-.legend i{display:inline-block;width:14px;height:5px;margin:0 6px 2px 0;background:currentColor}
+.legend i{display:inline-block;width:16px;height:3px;margin:0 6px 3px 0;background:currentColor}
 svg{max-width:100%;height:auto;vertical-align:top;font-size:12px;fill:none}
 text{fill:#1a1a1a;text-anchor:middle}
 .small{font-size:11px;fill:#555}.end{text-anchor:end}.start{text-anchor:start}.name{font-weight:bold}
 .grid{stroke:#ececec}.frame{stroke:#555}.guide{stroke:#777;stroke-dasharray:4 3}.shade{fill:#e4e4e4}
 .line,.faint,.dots,.cells{stroke:currentColor}
-.line{stroke-width:1.6;stroke-linejoin:round}.faint{stroke-width:.8;opacity:.3}.dense{stroke-width:1;opacity:.75}
+.line{stroke-width:1.6;stroke-linejoin:round}.faint{stroke-width:.8;opacity:.3}.dense{stroke-width:1;opacity:.6}
 .dots{stroke-linecap:round}.band{fill:currentColor;opacity:.17}.bars{fill:currentColor;opacity:.7}
 .c0{color:#0072b2}.c1{color:#d55e00}.c2{color:#009e73}.c3{color:#e69f00}.c4{color:#cc79a7}.c5{color:#56b4e9}
 .c6{color:#333}
 .columns{color:#e9e9e9}.trained{color:#fde3b0}.frozen{color:#bfe0f6}.fixed{color:#fff}.plant{color:#ecd3e1}
 .block{fill:currentColor;stroke:#555}.net{fill:#fafafa;stroke:#bbb}
 .flow{stroke:#555;stroke-width:1.1}.delay{stroke:#d55e00;stroke-width:1.4;stroke-dasharray:4 2.5}
+.legend .dot{width:8px;height:8px;margin-bottom:1px;border-radius:4px}
 .legend .key{height:11px;margin-bottom:-1px;border:1px solid #555}
 .legend .dashes{height:0;background:none;border-top:2px dashed #d55e00}
 @media print{body{margin:0;padding:0;zoom:.7}}

@@ -16,7 +16,7 @@ struct Box {
 };
 
 /// The room between one column of boxes and the next.
-inline constexpr double column_gap = 28;
+inline constexpr double column_gap = 34;
 
 /// Where the parts of an outline lie: in columns, each to the right of what it reads. Linked blocks of one net are laid
 /// out together, and then placed as one.

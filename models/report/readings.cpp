@@ -25,7 +25,8 @@ std::optional<Verdict> achieved(Model model, const Inversion& inversion, const N
 
 /// The number, or the position of the label, that the elements of one cell stand for.
 double value_of(const Feature& feature, std::span<const double> elements) {
-  return feature.labels.empty() ? elements[0] : static_cast<double>(std::ranges::max_element(elements) - elements.begin());
+  return feature.labels.empty() ? elements[0]
+                                : static_cast<double>(std::ranges::max_element(elements) - elements.begin());
 }
 
 /// `elements` begin with those of `feature` in the first row, and `stride` of them make a row.

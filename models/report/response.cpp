@@ -79,18 +79,20 @@ class Probe {
     for (std::size_t n = 0; n < count; ++n) {
       Numbers& row = samples.emplace_back();
       for (const Group* group : taken)
-        std::ranges::copy(group->read(*data, std::vector{(2 * n + 1) * data->rows() / (2 * count)}), std::back_inserter(row));
+        std::ranges::copy(group->read(*data, std::vector{(2 * n + 1) * data->rows() / (2 * count)}),
+                          std::back_inserter(row));
     }
   }
 
   /// For each element of the output, its values as `input` takes each of `values` in `row`.
-  std::vector<Numbers> sweep(Numbers row, const Feature& input, const Numbers& values) {
+  std::vector<Numbers> sweep(Numbers row, const Feature& input, const Numbers& values,
+                             std::size_t steps = settling_steps) {
     std::vector<Numbers> curves(predictor_.outputs().size());
     Numbers output(curves.size());
     for (const double value : values) {
       set(row, input, value);
       predictor_.reset();
-      for (std::size_t step = 0; step < (is_dynamic ? settling_steps : 1); ++step) predictor_.step(row, output);
+      for (std::size_t step = 0; step < (is_dynamic ? steps : 1); ++step) predictor_.step(row, output);
       for (std::size_t n = 0; n < output.size(); ++n) curves[n].push_back(output[n]);
     }
     return curves;
@@ -119,9 +121,11 @@ class Probe {
 std::vector<Feature> by_influence(Probe& probe, const Port& output) {
   std::multimap<double, Feature, std::greater<>> ranked;
   std::set<std::string> seen;
+  // Among hundreds of inputs, a few steps of each must do.
+  const std::size_t steps = std::clamp<std::size_t>(20'000 / (probe.inputs.size() + 1), 10, settling_steps);
   for (const auto& [input, first] : probe.inputs) {
     if ((input.width() == 1 && input.least == input.greatest) || !seen.insert(input.name).second) continue;
-    const std::vector<Numbers> curves = probe.sweep(probe.typical, input, sweep_of(input, 7));
+    const std::vector<Numbers> curves = probe.sweep(probe.typical, input, sweep_of(input, 7), steps);
     double influence = 0;
     for (std::size_t n = 0; n < output.feature.width(); ++n) influence += Extent(curves[output.first + n]).span();
     ranked.emplace(influence, input);
@@ -137,11 +141,10 @@ Chart response(Probe& probe, const Feature& input, const Port& output) {
   const Mark mark = input.labels.empty() ? Mark::line : Mark::dots;
   Chart chart{.x = {.title = input.name, .labels = input.labels},
               .y = {labels.empty() ? output.feature.name : "output for each " + output.feature.name},
-              .width = page_width / 4,
-              .height = 200};
+              .height = 210};
   if (input.logarithmic) chart.x.log_beyond = 10;
   for (const Numbers& row : probe.samples) {
-    if (labels.empty() && mark == Mark::line)
+    if (probe.inputs.size() > 1 && labels.empty() && mark == Mark::line)
       chart.series.push_back({Mark::faint, values, probe.sweep(row, input, values)[output.first]});
   }
   const std::vector<Numbers> curves = probe.sweep(probe.typical, input, values);
@@ -154,15 +157,15 @@ Html responses_of(Probe& probe, const Port& output, std::size_t most_inputs) {
   const std::vector<Feature> inputs = by_influence(probe, output);
   std::vector<Chart> charts;
   Extent shared;
-  for (const Feature& input : std::span(inputs).first(std::min(inputs.size(), most_inputs))) {
+  for (const Feature& input : first_of(inputs, most_inputs)) {
     for (const Series& series : charts.emplace_back(response(probe, input, output)).series) shared.cover(series.y);
   }
   for (Chart& chart : charts) chart.y.extent = shared;
-
-  std::string caption = "Response of " + output.feature.name + (inputs.size() > 1 ? ", strongest first." : ".");
-  if (inputs.size() > most_inputs) caption += fmt::format(" {} of {} inputs are shown.", most_inputs, grouped(inputs.size()));
-  if (output.feature.width() > colours) caption += fmt::format(" Only the first {} labels are shown.", colours);
-  return figure(std::move(charts), caption);
+  fill_rows(charts);
+  return figure(std::move(charts), "Response of " + output.feature.name +
+                                       (inputs.size() > 1 ? ", strongest first." : ".") +
+                                       only_first(most_inputs, inputs.size(), "input") +
+                                       only_first(colours, output.feature.width(), "label"));
 }
 
 }  // namespace
@@ -181,9 +184,9 @@ Html responses(const Model& model, const std::optional<Table>& data) {
                    : " The others stay in the middle of their range, or at their first label.";
     if (!probe.samples.empty()) method += " Any thin lines start from single rows of the data instead.";
   }
-  if (probe.is_dynamic) method += fmt::format(" The output is read after the inputs have been held for {} steps.", settling_steps);
-  if (probe.outputs.size() > shown) method += fmt::format(" The first {} of {} outputs are shown.", shown, grouped(probe.outputs.size()));
-  return paragraph(method) + figures;
+  if (probe.is_dynamic)
+    method += fmt::format(" The output is read after the inputs have been held for {} steps.", settling_steps);
+  return paragraph(method + only_first(shown, probe.outputs.size(), "output")) + figures;
 }
 
 }  // namespace weft::reporting

@@ -30,10 +30,13 @@ struct Measure {
 constexpr std::array<Measure, 6> measures{{
     {"epochs to the target", true, [](const Trial& t) { return t.epochs ? static_cast<double>(*t.epochs) : missing; }},
     {"saving %", false, [](const Trial& t) { return 100 * t.saving.value_or(missing); }},
-    {"RMSE", true, [](const Trial& t) { return t.scores.mse_on_plant ? missing : std::sqrt(t.scores.mse.value_or(missing)); }},
-    {"MSE alone ÷ MSE", false, [](const Trial& t) { return t.scores.mse_alone.value_or(missing) / t.scores.mse.value_or(missing); }},
+    {"RMSE", true,
+     [](const Trial& t) { return t.scores.mse_on_plant ? missing : std::sqrt(t.scores.mse.value_or(missing)); }},
+    {"MSE alone ÷ MSE", false,
+     [](const Trial& t) { return t.scores.mse_alone.value_or(missing) / t.scores.mse.value_or(missing); }},
     {"RMSE on the plant", true, [](const Trial& t) { return std::sqrt(t.scores.mse_on_plant.value_or(missing)); }},
-    {"RMSE by the forward model", false, [](const Trial& t) { return std::sqrt(t.scores.mse_expected.value_or(missing)); }},
+    {"RMSE by the forward model", false,
+     [](const Trial& t) { return std::sqrt(t.scores.mse_expected.value_or(missing)); }},
 }};
 
 std::string name_of(std::span<const std::string> options) { return fmt::format("{}", fmt::join(options, ", ")); }
@@ -50,7 +53,7 @@ Html overview(const StudyResult& study) {
   rows[0].insert(rows[0].end(), {"met", "diverged"});
   for (const Measure& measure : measures) rows[0].emplace_back(measure.title);
   rows[0].insert(rows[0].end(), {"plant calls", "seconds"});
-  for (const VariantResult& variant : Variants(study.variants).first(std::min(study.variants.size(), most_rows))) {
+  for (const VariantResult& variant : first_of(study.variants, most_rows)) {
     const auto met = std::ranges::count_if(variant.trials, [](const Trial& t) { return t.epochs.has_value(); });
     const auto diverged = std::ranges::count_if(variant.trials, &Trial::diverged);
     Cells& row = rows.emplace_back(variant.options);
@@ -60,15 +63,16 @@ Html overview(const StudyResult& study) {
     row.push_back(variant.plant_calls > 0 ? brief(variant.plant_calls) : "");
     row.push_back(fmt::format("{:.2f}", variant.seconds));
   }
-  std::string caption = "The median [least, greatest] over the seeds.";
-  if (study.variants.size() > most_rows) caption += fmt::format(" The first {} variants are listed.", grouped(most_rows));
-  return figure(table(rows, study.dimensions.size()), caption);
+  return figure(table(rows, study.dimensions.size()), "The median [least, greatest] over the seeds." +
+                                                          only_first(most_rows, study.variants.size(), "variant"));
 }
 
-Html seeds(Variants all_variants) {
+Html seeds(const std::vector<VariantResult>& all_variants) {
   constexpr std::size_t most_variants = 60;
-  const Variants variants = all_variants.first(std::min(all_variants.size(), most_variants));
-  std::vector<Chart> charts;
+  const Variants variants = first_of(all_variants, most_variants);
+  const std::string caption =
+      "Seeds without this figure are left out." + only_first(variants.size(), all_variants.size(), "variant");
+  Html result;
   for (const Measure& measure : measures) {
     Axis names;
     Series each{Mark::dots, {}, {}, 5, "a seed"};
@@ -82,12 +86,12 @@ Html seeds(Variants all_variants) {
       names.labels.push_back(name_of(variant->options));
     }
     if (!measure.is_charted || Extent(each.x).empty()) continue;
-    const double height = 60 + 17 * static_cast<double>(variants.size());
-    charts.push_back({{}, {measure.title, 20}, names, {each, medians}, Guide::none, {}, page_width / 2, height});
+    const double height = 60 + 16 * static_cast<double>(variants.size());
+    result += figure(
+        {{.x = {measure.title, 20}, .y = names, .series = {each, medians}, .width = page_width, .height = height}},
+        caption);
   }
-  std::string caption = "Seeds that have no such figure are left out.";
-  if (all_variants.size() > most_variants) caption += fmt::format(" The first {} variants are drawn.", most_variants);
-  return figure(std::move(charts), caption);
+  return result;
 }
 
 /// The options of all dimensions but the last, which the variants of one chart share.
@@ -112,11 +116,12 @@ std::vector<Chart> stage_charts(Variants variants) {
     }
   }
   std::erase_if(charts, [](const Chart& chart) { return chart.series.empty(); });
-  for (Chart& chart : charts) chart.width = page_width / (charts.size() == 3 || charts.size() > 4 ? 3 : 2);
+  fill_rows(charts);
   return charts;
 }
 
 Html learning(Variants variants) {
+  const std::size_t total = variants.size();
   constexpr std::size_t most_charts = 20;
   Html figures;
   for (std::size_t drawn = 0; !variants.empty() && drawn < most_charts;) {
@@ -128,11 +133,10 @@ Html learning(Variants variants) {
     variants = variants.subspan(count);
   }
   if (figures.empty()) return {};
-  std::string method =
+  const std::string method =
       "Lines are the median of the seeds, and bands hold the middle half. A seed that has stopped keeps its last loss. "
       "Where variants agree, the last hides the others.";
-  if (!variants.empty()) method += fmt::format(" There is no room for the last {}.", counted(variants.size(), "variant"));
-  return paragraph(method) + figures;
+  return paragraph(method + only_first(total - variants.size(), total, "variant")) + figures;
 }
 
 }  // namespace
@@ -140,7 +144,8 @@ Html learning(Variants variants) {
 std::string report(const StudyResult& study, const ReportOptions& options) {
   const Facts facts{{"Variants", grouped(study.variants.size())},
                     {"Seeds", study.variants.empty() ? "" : grouped(study.variants[0].trials.size())}};
-  return page(options, list(facts) + section("Results", overview(study)) + section("Seed by seed", seeds(study.variants)) +
+  return page(options, list(facts) + section("Results", overview(study)) +
+                           section("Seed by seed", seeds(study.variants)) +
                            section("Learning", learning(study.variants)));
 }
 

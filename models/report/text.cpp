@@ -1,7 +1,6 @@
 #include "weft/models/report/text.hpp"
 
 #include <cmath>
-#include <vector>
 
 #include <fmt/core.h>
 
@@ -33,6 +32,10 @@ std::string grouped(std::size_t count) {
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string only_first(std::size_t shown, std::size_t total, std::string_view noun) {
+  return total > shown ? fmt::format(" The first {} of {} are shown.", grouped(shown), counted(total, noun)) : "";
 }
 
 double width_of(std::string_view text) { return letter_width * static_cast<double>(letters_of(text).size()); }

@@ -24,7 +24,8 @@ struct Run {
   int length;
 };
 
-/// The cells that hold any point, in `shades` lists: from the cells with the fewest to those with the most, by logarithm.
+/// The cells that hold any point, in `shades` lists: from the cells with the fewest to those with the most, by
+/// logarithm.
 std::vector<std::vector<Run>> binned(const Pixels& points, double cell_size, std::size_t shades);
 
 }  // namespace weft::reporting

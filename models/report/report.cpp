@@ -1,4 +1,7 @@
+#include "weft/models/report/report.hpp"
+
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -44,19 +47,21 @@ Html summary(const Model& model, const std::optional<Table>& data) {
 
 /// Errors on the training rows flatter a model, so these go beside them.
 Html held_out(const Model& model) {
+  constexpr std::size_t most_columns = 12;
   std::vector<Cells> rows{{"column", "50% within", "90% within"}};
   for (const auto& [column, sizes] : model.held_out_errors) {
     // Too few rows give no such bound.
-    if (sizes.ascending.size() >= 10 && rows.size() <= 12)
+    if (sizes.ascending.size() >= 10 && rows.size() <= most_columns)
       rows.push_back({column, "±" + brief(sizes.half_width(0.5)), "±" + brief(sizes.half_width(0.9))});
   }
-  return figure(table(rows), "Errors on the rows that were held out in training.");
+  return figure(table(rows), "Errors on the rows that were held out in training." +
+                                 only_first(most_columns, model.held_out_errors.size(), "column"));
 }
 
 Html learning(const std::vector<History>& history) {
   constexpr std::size_t most_stages = 24;
   std::vector<Chart> charts;
-  std::vector<Cells> rows{{"stage", "ending", "epochs", "score", "seconds"}};
+  std::vector<Cells> rows{{"stage", "ending", "epochs", "score"}};
   bool are_many = false;
   for (const History& stage : history) {
     std::vector<Curve> curves;
@@ -71,16 +76,16 @@ Html learning(const std::vector<History>& history) {
     }
     are_many = are_many || curves.size() > 1;
     rows.push_back({stage.stage, fmt::format("{}", fmt::join(endings, " or ")), brief(spread_of(epochs).median),
-                    brief(spread_of(scores).median), fmt::format("{:.2f}", stage.compile_seconds + stage.run_seconds)});
+                    brief(spread_of(scores).median)});
     Chart chart = learning_chart("stage " + stage.stage);
     add_curves(chart, curves, 1);
     if (!chart.series.empty()) charts.push_back(std::move(chart));
   }
   std::string caption = "Each stage has its own loss, in scaled units.";
   if (are_many) caption += " Lines and figures are the median of the members, and bands span them all.";
-  if (charts.size() > most_stages) caption += fmt::format(" The first {} stages are drawn.", most_stages);
+  caption += only_first(most_stages, charts.size(), "stage");
   charts.resize(std::min(charts.size(), most_stages));
-  for (Chart& chart : charts) chart.width = page_width / (charts.size() % 3 == 0 ? 3 : charts.size() <= 2 ? 2 : 4);
+  fill_rows(charts);
   return figure(std::move(charts), caption) + table(rows, 2);
 }
 
@@ -88,13 +93,15 @@ Html results(const Model& model, const Table& data, std::size_t warmup) {
   const Readings readings(model, data, warmup);
   const Html outcomes = error_table(readings.outcomes) + agreement(readings.outcomes, {"wanted", "achieved"});
   Html errors = error_table(readings.predicted);
-  if (errors.empty() && outcomes.empty()) errors = paragraph("The data holds no target, so there are no errors to show.");
-  if (model.inversion && !error_table(readings.predicted).empty())
+  const bool has_targets = !errors.empty();
+  if (has_targets && model.inversion)
     errors = paragraph("An inverse may differ from the measured action and still be right.") + errors;
+  if (!has_targets && outcomes.empty()) errors = paragraph("The data holds no target to compare the predictions with.");
   const Html judge = outcomes.empty() ? Html() : paragraph("What is achieved comes from " + readings.judge + ".");
   return section("Wanted against achieved", judge + outcomes) + section("Errors", errors + held_out(model)) +
-         section("Simulated against measured", traces(readings.predicted, readings.rows, warmup)) +
-         section("Predicted against measured", agreement(readings.predicted)) +
+         section(has_targets ? "Simulated against measured" : "Simulation",
+                 traces(readings.predicted, readings.rows, warmup)) +
+         section("Predicted against measured", outcomes.empty() ? agreement(readings.predicted) : Html()) +
          section("Confusion", confusion(readings.predicted));
 }
 
