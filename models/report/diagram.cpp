@@ -122,6 +122,7 @@ Html diagram(const Outline& outline) {
   std::vector<Box> obstacles = placed.blocks;
   for (const auto& [net, frame] : placed.nets) {
     obstacles.push_back(frame);
+    obstacles.push_back({width_of(net), 12, frame.x + 8, frame.y + 4});
     body += rectangle("net", frame) + Html::of(R"(<text class="start" x="{}" y="{}">{}</text>)", frame.x + 8,
                                                frame.y + 15, shortened(net, frame.width - 8));
   }

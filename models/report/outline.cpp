@@ -30,7 +30,7 @@ std::string layer_of(const Value& weight) {
 
 /// The first name of a path, and the number that follows it in a copy of a net.
 std::string net_of(const std::string& path) {
-  const std::string scope = parent_of(path);
+  std::string scope = parent_of(path);
   const std::size_t dot = scope.find('.');
   if (dot == std::string::npos) return scope;
   const std::size_t end = std::min(scope.find('.', dot + 1), scope.size());
@@ -116,11 +116,11 @@ class Outliner {
     for (const Value& node : evaluation_order({opinion}, is_beyond)) forward_model_.insert(node.id());
   }
 
-  [[nodiscard]] Reach reach(const Values& starts) const {
+  [[nodiscard]] Reach reach(const Values& starts, bool is_delayed = false) const {
     Reach found;
     std::set<std::pair<NodeId, bool>> seen;
     std::vector<std::pair<Value, bool>> open;
-    for (const Value& start : starts) open.emplace_back(start, false);
+    for (const Value& start : starts) open.emplace_back(start, is_delayed);
     while (!open.empty()) {
       const auto [node, delayed] = open.back();
       open.pop_back();
@@ -207,7 +207,7 @@ class Outliner {
       Block& whole = outline_.blocks[block_at_[end.id()] = drawn_whole[net]];
       if (whole.role != Block::Role::trained && block.role != Block::Role::fixed) whole.role = block.role;
     }
-    for (const Value& end : ends) link(reach(end.operands()), block_at_[end.id()]);
+    for (const Value& end : ends) link(reach(end.operands(), end.op() == delay_op), block_at_[end.id()]);
   }
 
   std::size_t add_result(const Group& group, const std::string& remark, const Value& value) {
@@ -237,10 +237,12 @@ class Outliner {
 
 Outline outline_of(const Model& model) {
   constexpr std::ptrdiff_t most_blocks = 14;
-  const auto computes = [](const Block& block) { return block.role != Block::Role::columns; };
+  constexpr std::ptrdiff_t most_fixed = 6;
   for (const Detail detail : {Detail::equations, Detail::layers}) {
     Outline outline = Outliner(model, detail).outline();
-    if (std::ranges::count_if(outline.blocks, computes) <= most_blocks) return outline;
+    const auto count = [&](Block::Role role) { return std::ranges::count(outline.blocks, role, &Block::role); };
+    if (detail == Detail::equations && count(Block::Role::fixed) > most_fixed) continue;
+    if (std::ssize(outline.blocks) - count(Block::Role::columns) <= most_blocks) return outline;
   }
   return Outliner(model, Detail::nets).outline();
 }

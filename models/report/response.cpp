@@ -14,7 +14,7 @@ namespace weft::reporting {
 namespace {
 
 constexpr std::size_t settling_steps = 500;
-constexpr std::size_t most_outputs = 3;
+constexpr std::size_t least_outputs = 3;  // that are shown, however many inputs there are
 constexpr std::size_t most_charts = 24;
 
 /// A column, and where its elements begin among those that a `Predictor` takes or gives.
@@ -75,7 +75,8 @@ class Probe {
 
     typical.resize(predictor_.inputs().size());
     for (const Port& input : inputs) set(typical, input.feature, typical_of(input.feature, data));
-    const std::size_t count = data && !is_dynamic ? std::min<std::size_t>(data->rows(), 10) : 0;
+    if (!data || is_dynamic || inputs.size() == 1) return;
+    const std::size_t count = std::min<std::size_t>(data->rows(), 10);
     for (std::size_t n = 0; n < count; ++n) {
       Numbers& row = samples.emplace_back();
       for (const Group* group : taken)
@@ -144,7 +145,7 @@ Chart response(Probe& probe, const Feature& input, const Port& output) {
               .height = 210};
   if (input.logarithmic) chart.x.log_beyond = 10;
   for (const Numbers& row : probe.samples) {
-    if (probe.inputs.size() > 1 && labels.empty() && mark == Mark::line)
+    if (labels.empty() && mark == Mark::line)
       chart.series.push_back({Mark::faint, values, probe.sweep(row, input, values)[output.first]});
   }
   const std::vector<Numbers> curves = probe.sweep(probe.typical, input, values);
@@ -168,14 +169,30 @@ Html responses_of(Probe& probe, const Port& output, std::size_t most_inputs) {
                                        only_first(colours, output.feature.width(), "label"));
 }
 
+/// With a single input there is nothing to rank, so all outputs share one figure.
+Html responses_to(Probe& probe, const Feature& input, std::span<const Port> outputs) {
+  std::vector<Chart> charts;
+  std::size_t labels = 0;
+  for (const Port& output : outputs) {
+    charts.push_back(response(probe, input, output));
+    labels = std::max(labels, output.feature.width());
+  }
+  fill_rows(charts);
+  return figure(std::move(charts), "Response to " + input.name + "." + only_first(colours, labels, "label"));
+}
+
 }  // namespace
 
 Html responses(const Model& model, const std::optional<Table>& data) {
   Probe probe(model, data);
-  const std::size_t shown = std::min(probe.outputs.size(), most_outputs);
+  if (probe.inputs.empty()) return {};
+  const auto shown = first_of(probe.outputs, std::max(most_charts / probe.inputs.size(), least_outputs));
   Html figures;
-  for (const Port& output : std::span(probe.outputs).first(shown))
-    figures += responses_of(probe, output, most_charts / shown);
+  if (probe.inputs.size() == 1) {
+    figures = responses_to(probe, probe.inputs[0].feature, shown);
+  } else {
+    for (const Port& output : shown) figures += responses_of(probe, output, most_charts / shown.size());
+  }
   if (figures.empty()) return {};
 
   std::string method = "Each input goes through the range of the training rows.";
@@ -186,7 +203,7 @@ Html responses(const Model& model, const std::optional<Table>& data) {
   }
   if (probe.is_dynamic)
     method += fmt::format(" The output is read after the inputs have been held for {} steps.", settling_steps);
-  return paragraph(method + only_first(shown, probe.outputs.size(), "output")) + figures;
+  return paragraph(method + only_first(shown.size(), probe.outputs.size(), "output")) + figures;
 }
 
 }  // namespace weft::reporting

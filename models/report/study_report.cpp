@@ -77,13 +77,13 @@ Html seeds(const std::vector<VariantResult>& all_variants) {
     Axis names;
     Series each{Mark::dots, {}, {}, 5, "a seed"};
     Series medians{Mark::dots, {}, {}, black, "median"};
-    for (auto variant = variants.rbegin(); variant != variants.rend(); ++variant) {
-      const Numbers figures = measure.over(*variant);
+    for (std::size_t n = variants.size(); n-- > 0;) {  // the axis runs upwards
+      const Numbers figures = measure.over(variants[n]);
       medians.x.push_back(spread_of(figures).median);
       medians.y.push_back(static_cast<double>(names.labels.size()));
       each.x.insert(each.x.end(), figures.begin(), figures.end());
       each.y.resize(each.x.size(), medians.y.back());
-      names.labels.push_back(name_of(variant->options));
+      names.labels.push_back(name_of(variants[n].options));
     }
     if (!measure.is_charted || Extent(each.x).empty()) continue;
     const double height = 60 + 16 * static_cast<double>(variants.size());

@@ -203,11 +203,20 @@ TEST_CASE("the outline of a graph has its layers, loops and frozen parts") {
   for (const Block& block : outline.blocks) CHECK((block.role == Block::Role::frozen) == (block.net == "front"));
 }
 
-TEST_CASE("the outline of a model file has its equations, and that of a deep net is one block") {
+TEST_CASE("an outline has its equations, even one that is only a delay") {
   const Model hybrid = ModelFile(example("hybrid/grain_4-7-4-2.toml")).learner().result();
   CHECK(links_of(outline_of(hybrid)) == std::set<std::string>{"process > h1 (7)", "h1 (7) ~ h1 (7)", "h1 (7) > h2 (4)",
                                                               "h2 (4) ~ h2 (4)", "h2 (4) > y (2)", "y (2) > result"});
 
+  Learner leaky(four_rows(), {.sequence = true});
+  const Value state = leaky.graph().declare("state");
+  leaky.graph().define(state, leaky.column("x") + 0.5 * prev(state).named("before"));
+  leaky.column("y");
+  leaky.predicts("y", state);
+  CHECK(links_of(outline_of(leaky.result())).contains("state (1) ~ before (1)"));
+}
+
+TEST_CASE("the outline of a deep net is one block") {
   Learner learner(four_rows());
   const Net deep("deep", [](Value x) {
     for (int layer = 0; layer < 30; ++layer) x = tanh(dense(x, 1));
