@@ -32,6 +32,8 @@ eigen = dependency('eigen3', version: '>= 3.4', include_type: 'system')
 fmt = dependency('fmt', version: '>= 9')
 json = dependency('nlohmann_json', version: '>= 3.11')
 toml = dependency('tomlplusplus', version: '>= 3.3')
+sound = dependency('sndfile')
+workbooks = [dependency('libzip'), dependency('pugixml')]
 threads = [dependency('threads'), dependency('openmp')]
 
 # The sources include each other as users do, under weft/. Links in the build folder give them those names.
@@ -43,6 +45,7 @@ foreach path : ['graph', 'ops', 'models', 'models/weft.hpp']
 endforeach
 headers = declare_dependency(compile_args: ['-I' + include_root])
 
+version = '-DWEFT_VERSION="@0@"'.format(meson.project_version())
 sources = []
 subdir('graph')
 subdir('ops')
@@ -51,8 +54,8 @@ subdir('models')
 libweft = static_library(
   'weft',
   sources,
-  cpp_args: ['-DWEFT_BUILDING_LIBRARY'],
-  dependencies: [headers, boost, eigen, fmt, json, llvm, threads, toml],
+  cpp_args: ['-DWEFT_BUILDING_LIBRARY', version],
+  dependencies: [headers, boost, eigen, fmt, json, llvm, sound, threads, toml, workbooks],
 )
 # Linked whole, because ops register themselves.
 weft_dep = declare_dependency(link_whole: libweft, dependencies: [headers, threads])
@@ -61,8 +64,8 @@ subdir('tools')
 weft = executable(
   'weft',
   cli_sources,
-  cpp_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version())],
-  dependencies: [weft_dep, dependency('CLI11', version: '>= 2.1', include_type: 'system'), fmt, json],
+  cpp_args: version,
+  dependencies: [weft_dep, dependency('CLI11', version: '>= 2.1', include_type: 'system'), boost, fmt, json],
 )
 
 example = executable('grain_size', 'models/examples/grain_size.cpp', dependencies: weft_dep)

@@ -22,6 +22,12 @@ Values transplant(const Values& roots, Graph& target, const std::function<Value(
   });
 }
 
+Value substitute(const Value& root, const Value& x) {
+  Graph graph = root.graph();
+  const Value for_each_row = broadcast(x, x.type().with(x.type().axes | Axes::data));
+  return transplant({root}, graph, [&](const Value& leaf) { return leaf.op() == input_op ? for_each_row : leaf; })[0];
+}
+
 Variable members_of(Variable variable, std::span<const std::size_t> members, const Graph& target) {
   if (overlap(variable.type.axes, Axes::member)) {
     const std::size_t size = variable.type.shape.size();

@@ -11,6 +11,9 @@ namespace weft {
 /// variables, and any inputs that are not to be copied.
 Values transplant(const Values& roots, Graph& target, const std::function<Value(const Value& leaf)>& leaves);
 
+/// `root` once more in its own graph, with `x` in place of its only input.
+Value substitute(const Value& root, const Value& x);
+
 /// `variable` with the values of `members` alone, as `target` would hold it.
 Variable members_of(Variable variable, std::span<const std::size_t> members, const Graph& target);
 

@@ -46,6 +46,11 @@ Value softmax(const Arg& logits) {
   return odds / sum(odds);
 }
 
+Value log_sum_exp(const Arg& x) {
+  const Value shift = largest(x);
+  return shift + log(sum(exp(x - shift)));
+}
+
 Value log_softmax(const Arg& logits) {
   const Value shifted = logits - largest(logits);
   return shifted - log(sum(exp(shifted)));

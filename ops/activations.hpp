@@ -11,5 +11,6 @@ Value silu(const Arg& x);
 Value softplus(const Arg& x);
 Value softmax(const Arg& logits);
 Value log_softmax(const Arg& logits);
+Value log_sum_exp(const Arg& x);
 
 }  // namespace weft

@@ -12,6 +12,7 @@ test_sources = files(
   'models/manual.cpp',
   'models/model_files.cpp',
   'models/predictor.cpp',
+  'models/report.cpp',
   'models/solvers.cpp',
   'models/statistics.cpp',
   'models/storage.cpp',

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <filesystem>
-
-#include "weft/models/data/table.hpp"
+#include "weft/models/data/read.hpp"
 
 namespace weft {
 
-/// Reads text with commas, semicolons, tabs or spaces between cells, and with decimal points or commas. Title lines
-/// and empty rows are skipped. Without a header the columns are named "1", "2" and so on.
-Table read_table(const std::filesystem::path& path);
+/// A table from delimited text, whose line ends are "\n".
+Table parse_table(Source text, const TableFormat& format = {});
 
 /// A header and all rows. Numbers keep every digit, and text that a spreadsheet would run as a formula is defused.
 std::string to_csv(const Table& table);
+/// The same for one row of text, without its line end.
+std::string to_csv_line(const std::vector<std::string>& cells);
 
 }  // namespace weft

@@ -27,12 +27,25 @@ struct Draw {
   std::vector<std::size_t> turn;
 };
 
+/// An empty row between two records is only layout.
+void refuse_gaps(const Table& table, const Sequence& sequence) {
+  const Table::Column* record =
+      table.has(sequence.column) && !sequence.column.empty() ? &table.column(sequence.column) : nullptr;
+  for (const std::size_t row : table.remarks().gaps) {
+    if (row == 0 || row >= table.rows() || (record != nullptr && record->label(row) != record->label(row - 1)))
+      continue;
+    throw Error("an empty row comes before this step of a sequence", table.column(table.expand({"*"})[0]).place(row),
+                "fill in the lost step, or label the parts as records; if no step is lost, give --close-gaps");
+  }
+}
+
 }  // namespace
 
 Rows Rows::all(const Table& table, const Sequence& sequence) {
   if (table.rows() == 0) throw Error(table.origin() + " has no rows");
   Rows result{std::vector<std::size_t>(table.rows())};
   std::iota(result.rows.begin(), result.rows.end(), 0);
+  if (sequence.declared) refuse_gaps(table, sequence);
   if (sequence.column.empty()) {
     if (sequence.declared) result.records = {table.rows()};
     return result;
@@ -49,7 +62,7 @@ Rows Rows::complete_in(const Table& table, const std::vector<std::string>& colum
   for (const std::string& name : columns) {
     std::erase_if(result.rows, [&column = table.column(name)](std::size_t row) { return column.is_missing(row); });
   }
-  if (result.rows.empty()) throw Error(fmt::format("every row of {} lacks a target", table.origin()));
+  if (result.rows.empty()) throw Error(fmt::format("every row of {} lacks a value that it needs", table.origin()));
   return result;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +10,9 @@
 #include "weft/graph/error.hpp"
 
 namespace weft {
+
+/// Whether a cell is empty, or says NA or the like.
+bool means_missing(std::string_view cell);
 
 /// Named columns of equal length. A cell is checked only when it is used, so a column that is not used does no harm.
 class Table {
@@ -26,6 +30,8 @@ class Table {
     /// Whether most cells hold words. Bad cells among numbers, and numbers with a unit, are errors and not categories.
     [[nodiscard]] bool is_text() const;
 
+    /// Whether its words are dates or times of day.
+    [[nodiscard]] bool is_dated() const;
     /// Whether the cell is empty, or says NA or the like.
     [[nodiscard]] bool is_missing(std::size_t row) const;
     /// Throws, with the cell's place, unless it holds a finite number.
@@ -48,14 +54,26 @@ class Table {
     std::string problem_;  // why none of its numbers can be trusted
   };
 
+  /// What reading a file has found beside its cells.
+  struct Remarks {
+    std::vector<std::string> notes;    // for the user
+    std::vector<std::size_t> gaps;     // the rows that follow an empty one
+    std::vector<std::string> markers;  // that have been made missing cells
+  };
+
   Table() = default;
   /// `origin` names the table in messages.
-  explicit Table(std::vector<Column> columns, std::string origin = "the table");
+  explicit Table(std::vector<Column> columns, std::string origin = "the table", Remarks remarks = {});
 
   void add(Column column);
-  /// At most the first `count` rows.
-  [[nodiscard]] Table head(std::size_t count) const;
+  /// Adds columns from numbers that are stored a row after another.
+  void add(const std::vector<std::string>& names, std::span<const double> by_rows);
+  /// These rows, in this order.
+  [[nodiscard]] Table only(std::span<const std::size_t> rows) const;
+  /// With the cells that equal one of `markers`, as text or as numbers, made missing.
+  [[nodiscard]] Table with_missing(const std::vector<std::string>& markers) const;
 
+  [[nodiscard]] const Remarks& remarks() const { return remarks_; }
   [[nodiscard]] std::size_t rows() const { return columns_.empty() ? 0 : columns_[0]->size(); }
   [[nodiscard]] const std::string& origin() const { return origin_; }
   [[nodiscard]] std::vector<std::string> names() const;
@@ -71,6 +89,7 @@ class Table {
 
   std::vector<std::shared_ptr<const Column>> columns_;  // shared, so that a table is cheap to copy
   std::string origin_ = "the table";
+  Remarks remarks_;
 };
 
 }  // namespace weft

@@ -36,8 +36,41 @@ GraphOptions read_graph_options(const Setting& document, Names& names) {
   return options;
 }
 
-Table table_in(const Setting& file) {
-  return file.blame([&] { return read_table(file.path()); });
+Table table_in(const Setting& document, const Setting& file) {
+  TableFormat format;
+  for (const std::string& key : TableFormat::keys()) {
+    const Setting* setting = document.at("data").find(key);
+    for (const Setting& item : setting == nullptr ? std::vector<Setting>() : setting->items()) {
+      const std::string text = item.type == Setting::Type::flag     ? fmt::format("{}", item.flag())
+                               : item.type == Setting::Type::number ? fmt::format("{}", item.number())
+                                                                    : item.text();
+      item.blame([&] { format.set(key, text); });
+    }
+  }
+  return file.blame([&] { return read_table(file.path(), format); });
+}
+
+/// The columns of a group, or a single column, as the model file names them.
+std::vector<std::string> patterns_of(const Setting& document, const std::string& name) {
+  const Setting* groups = document.find("columns");
+  const Setting* group = groups == nullptr ? nullptr : groups->find(name);
+  return group == nullptr ? std::vector{name} : group->texts();
+}
+
+Plant outside_plant(const Setting& document, const Setting& table, const Simulator& simulator) {
+  const auto columns = [&](const char* side) {
+    const std::string& name = table.at(side).text();
+    std::vector<std::string> patterns = patterns_of(document, name);
+    if (const Setting* builtin = table.find("builtin"); builtin != nullptr && patterns == std::vector{name}) {
+      const Plant stand_in = builtin->blame([&] { return builtin_plant(builtin->text()); });
+      return side == std::string("input") ? stand_in.definition().inputs : stand_in.definition().outputs;
+    }
+    if (std::ranges::none_of(patterns,
+                             [](const std::string& pattern) { return pattern.find('*') != std::string::npos; }))
+      return patterns;
+    return table.at(side).blame([&] { return table_in(document, document.at("data").at("file")).expand(patterns); });
+  };
+  return simulator.as_plant(table.key, columns("input"), columns("output"));
 }
 
 const BoundPlant& find_plant(const Setting& name, const std::vector<BoundPlant>& plants) {
@@ -52,23 +85,21 @@ const BoundPlant& find_plant(const Setting& name, const std::vector<BoundPlant>&
 /// A file's table with the plant's outcomes added, if a plant is named.
 Table read_rows(const Setting& document, const Setting& file, const std::vector<BoundPlant>& plants) {
   const Setting* name = document.at("data").find("plant");
-  if (name == nullptr) return table_in(file);
+  if (name == nullptr) return table_in(document, file);
   const auto& [plant, table] = find_plant(*name, plants);
   const Setting* groups = document.find("columns");
   const Setting* action = groups == nullptr ? nullptr : groups->find(table.at("input").text());
   return name->blame([&, &source = plant] {
-    return source.complete(table_in(file), action == nullptr ? std::vector<std::string>() : action->texts());
+    return source.complete(table_in(document, file), action == nullptr ? std::vector<std::string>() : action->texts());
   });
 }
 
-std::vector<std::string> targets_of(const Setting& document, const Table& table) {
+/// The columns of the groups that are keys of these entries.
+std::vector<std::string> columns_of(const std::vector<Setting>& entries, const Setting& document, const Table& table) {
   std::vector<std::string> columns;
-  const Setting* groups = document.find("columns");
-  for (const Setting& prediction : document.at("predict").entries()) {
-    const Setting* group = groups == nullptr ? nullptr : groups->find(prediction.key);
-    const auto expand = [&] { return table.expand(group == nullptr ? std::vector{prediction.key} : group->texts()); };
-    std::ranges::copy((group == nullptr ? prediction : *group).blame(expand), std::back_inserter(columns));
-  }
+  for (const Setting& entry : entries)
+    std::ranges::copy(entry.blame([&] { return table.expand(patterns_of(document, entry.key)); }),
+                      std::back_inserter(columns));
   return columns;
 }
 
@@ -84,26 +115,35 @@ Table draw_rows(const Setting& data, const std::vector<BoundPlant>& plants, std:
 
 }  // namespace
 
-std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std::string, Plant>& given) {
+std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std::string, Plant>& given,
+                                    const std::map<std::string, Simulator>& simulators) {
   std::vector<BoundPlant> plants;
   for (const Setting& table : document.entries("plant")) {
     table.allow({"builtin", "input", "output"});
     if (const auto found = given.find(table.key); found != given.end()) {
       plants.push_back({found->second, table});
+    } else if (simulators.contains(table.key)) {
+      plants.push_back({outside_plant(document, table, simulators.at(table.key)), table});
+    } else if (table.find("builtin") == nullptr) {
+      throw Error(fmt::format("plant '{}' has no simulator", table.key), table.key_place,
+                  fmt::format("give --plant {}='COMMAND', or the key 'builtin'", table.key));
     } else {
       const Setting& name = table.at("builtin");
       plants.push_back({name.blame([&] { return builtin_plant(name.text()); }), table});
     }
   }
   for (const auto& [name, plant] : given) find_plant({.type = Setting::Type::text, .string = name}, plants);
+  for (const auto& [name, simulator] : simulators) find_plant({.type = Setting::Type::text, .string = name}, plants);
   return plants;
 }
 
 Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names,
                      std::vector<Group> inherited, const std::optional<Table>& given) {
   const Setting& data = document.at("data");
-  data.allow(
-      {"file", "scale", "sequence", "weights", "validation", "folds", "related", "missing", "plant", "rows", "range"});
+  std::vector<std::string> keys{"file",    "scale",   "sequence", "weights", "validation", "folds",
+                                "related", "missing", "plant",    "rows",    "range"};
+  std::ranges::copy(TableFormat::keys(), std::back_inserter(keys));
+  data.allow(keys);
   LearnerOptions options{.graph = read_graph_options(document, names), .inherited = std::move(inherited)};
   if (const Setting* s = data.find("range"); s != nullptr && data.find("rows") == nullptr) {
     throw Error("'range' is for 'rows' that are drawn from a plant", s->key_place);
@@ -119,8 +159,12 @@ Learner make_learner(const Setting& document, const std::vector<BoundPlant>& pla
     options.sequence = s->type == Setting::Type::text ? Sequence(column(*s)) : Sequence(s->flag());
   }
   if (const Setting* s = data.find("related")) options.related = column(*s);
-  if (const Setting* s = data.find("missing"); s != nullptr && s->one_of({"refuse", "fill"}) == 1)
-    options.required = targets_of(document, table);
+  if (const Setting* s = data.find("missing"); s != nullptr && s->one_of({"refuse", "fill", "drop"}) != 0) {
+    options.fills_missing = s->text() == "fill";
+    options.required = columns_of(document.entries("predict"), document, table);
+    if (!options.fills_missing)
+      std::ranges::copy(columns_of(document.entries("columns"), document, table), std::back_inserter(options.required));
+  }
   if (const Setting* s = data.find("weights")) options.row_weights = column(*s);
   if (const Setting* s = data.find("folds")) options.folds = names.count(*s, 2);
   if (const Setting* s = data.find("validation"); s != nullptr && s->type == Setting::Type::text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "weft/models/files/names.hpp"
+#include "weft/models/plants/simulator.hpp"
 
 // The parts of a model file that say what to learn from: the top-level keys, [data], [columns] and [plant.NAME].
 namespace weft {
@@ -10,8 +11,9 @@ struct BoundPlant {
   Setting table;  // its [plant.NAME]
 };
 
-/// `given` replaces the plants of those names.
-std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std::string, Plant>& given);
+/// `given` and `simulators` replace the plants of those names.
+std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std::string, Plant>& given,
+                                    const std::map<std::string, Simulator>& simulators);
 
 Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names,
                      std::vector<Group> inherited, const std::optional<Table>& given);

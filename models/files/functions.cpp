@@ -117,6 +117,7 @@ const std::map<std::string, Function>& functions() {
       {"exp", unary(exp)},
       {"log", unary(log)},
       {"log1p", unary(log1p)},
+      {"logsumexp", unary(log_sum_exp)},
       {"mean", unary(mean)},
       {"norm", unary(norm)},
       {"relu", unary(relu)},
@@ -146,6 +147,7 @@ const std::map<std::string, Function>& functions() {
       {"prev", {{"v", "k", "start"}, 1, Sort::shaped, delay}},
       {"taps", {{"v", "n"}, 2, Sort::shaped, [](C c) { return taps(c[0], c.count(1)); }}},
       {"measured", {{"group", "v"}, 2, Sort::shaped, [](C c) { return measured(c.group(0), c[1]); }}},
+      {"noise", {{"n"}, 1, Sort::shaped, [](C c) { return noise(c.graph, c.count(0)); }}},
       {"width", {{"group"}, 1, Sort::shaped, width_of}},
 
       {"dense", layer(dense)},

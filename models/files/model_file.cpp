@@ -9,6 +9,7 @@
 #include "weft/graph/names.hpp"
 #include "weft/graph/walk.hpp"
 #include "weft/models/files/data_section.hpp"
+#include "weft/models/files/design_section.hpp"
 #include "weft/models/files/discrete_section.hpp"
 #include "weft/models/files/equations.hpp"
 #include "weft/models/files/stages.hpp"
@@ -25,6 +26,15 @@ Setting given_by_caller(const std::string& key, const std::string& expression) {
       .type = Setting::Type::text, .key = key, .key_place = {source}, .place = {source, 1, 1}, .string = expression};
 }
 
+/// The text of a model file, under a note of what the caller has changed.
+std::string recipe_of(const Setting& document, const Overrides& overrides) {
+  std::vector<std::string> changes;
+  if (overrides.seed) changes.push_back(fmt::format("--seed {}", *overrides.seed));
+  for (const auto& [name, expression] : overrides.constants)
+    changes.push_back("--set " + toml_of(name + "=" + expression));
+  return (changes.empty() ? "" : fmt::format("# With {}\n", fmt::join(changes, " "))) + document.place.source->text;
+}
+
 }  // namespace
 
 void Overrides::apply(Setting& document) const {
@@ -38,13 +48,21 @@ void Overrides::apply(Setting& document) const {
     }
     changes.children.push_back({.key = "let", .children = {given_by_caller(name, expression)}});
   }
+  for (const auto& [key, values] : format) {
+    Setting list{.type = Setting::Type::list, .key = key};
+    for (const std::string& value : values) list.children.push_back(given_by_caller(key, value));
+    changes.children.push_back({.key = "data", .children = {list}});
+  }
   document.overlay(changes);
 }
 
 class ModelFile::Reader {
  public:
-  Reader(ModelFile& file, const Setting& document, const std::map<std::string, Plant>& given)
-      : file_(file), document_(document), names_(document.entries("let")), plants_(read_plants(document, given)) {}
+  Reader(ModelFile& file, const Setting& document, const Overrides& overrides)
+      : file_(file),
+        document_(document),
+        names_(document.entries("let")),
+        plants_(read_plants(document, overrides.plants, overrides.simulators)) {}
 
   Value value(const Setting& expression) { return names_.value(expression); }
 
@@ -132,6 +150,11 @@ class ModelFile::Reader {
       if (discrete_) throw Error("only one action can be discrete", table.key_place);
       discrete_.emplace(table, names_, learner().model());
     }
+    for (const Setting& table : document_.entries("design")) {
+      if (design_ || discrete_)
+        throw Error("a model can have only one table of [design] or [discrete]", table.key_place);
+      design_ = read_design(table, names_, learner());
+    }
   }
 
   Init read_init(const Setting& setting) {
@@ -208,8 +231,9 @@ class ModelFile::Reader {
     const Model& model = learner().model();
     const Table& table = learner().table();
     if (const std::size_t dropped = table.rows() - learner().rows_in_use(); dropped > 0) {
-      file_.notes_.push_back(fmt::format("{} rows lack a target, and are left out", dropped));
+      file_.notes_.push_back(fmt::format("{} rows lack a value, and are left out", dropped));
     }
+    std::ranges::copy(table.remarks().notes, std::back_inserter(file_.notes_));
     for (const Group& group : model.groups) {
       for (const Feature& feature : group.features) {
         const auto is_missing = [&column = table.column(feature.name)](std::size_t row) {
@@ -238,6 +262,13 @@ class ModelFile::Reader {
 
   /// The prediction of a plant's or a loaded net's input, from its output, is an inverse.
   void find_inversion() {
+    if (design_) {
+      for (const auto& [plant, table] : plants_) {
+        if (table.at("input").text() == design_->action && table.at("output").text() == design_->outcome)
+          design_->plant = plant;
+      }
+      return learner().inverts(*design_);
+    }
     std::vector<Setting> systems = document_.entries("plant");
     std::ranges::copy_if(document_.entries("net"), std::back_inserter(systems),
                          [](const Setting& s) { return s.find("from") != nullptr; });
@@ -271,6 +302,7 @@ class ModelFile::Reader {
   std::map<std::string, Model> parents_;
   std::set<std::string> changed_;  // the weights that some stage trains or borrows
   std::optional<DiscreteAction> discrete_;
+  std::optional<Inversion> design_;
 };
 
 ModelFile::ModelFile(const std::filesystem::path& path, const Overrides& overrides)
@@ -278,10 +310,11 @@ ModelFile::ModelFile(const std::filesystem::path& path, const Overrides& overrid
 
 ModelFile::ModelFile(Setting document, const Overrides& overrides) {
   document.allow({"precision", "seed", "members", "combine", "data", "columns", "let", "net", "plant", "discrete",
-                  "init", "predict", "stage"});
+                  "design", "init", "predict", "stage"});
   overrides.apply(document);
-  reader_ = std::make_shared<Reader>(*this, document, overrides.plants);
+  reader_ = std::make_shared<Reader>(*this, document, overrides);
   reader_->read(overrides.table);
+  learner_->set_recipe(recipe_of(document, overrides));
 }
 
 Value ModelFile::value(const std::string& expression) { return reader_->value(given_by_caller("value", expression)); }

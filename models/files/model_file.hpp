@@ -3,13 +3,15 @@
 #include <filesystem>
 
 #include "weft/models/files/setting.hpp"
+#include "weft/models/files/writing.hpp"
+#include "weft/models/plants/simulator.hpp"
 #include "weft/models/training/learner.hpp"
 
 namespace weft {
 
 /// What a caller may change in a model file.
 struct Overrides {
-  /// Applies the seed and the constants.
+  /// Applies the seed, the constants and the format.
   void apply(Setting& document) const;
 
   std::optional<std::uint64_t> seed;
@@ -17,6 +19,9 @@ struct Overrides {
   std::map<std::string, std::string> constants;
   /// Simulators for [plant.NAME] tables.
   std::map<std::string, Plant> plants;
+  std::map<std::string, Simulator> simulators;
+  /// Keys of [data] that say how its tables are read, as in `DataFile`.
+  std::map<std::string, std::vector<std::string>> format;
   /// In place of the file that [data] names.
   std::optional<Table> table;
 };

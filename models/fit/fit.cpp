@@ -85,13 +85,14 @@ Fitted fit_table(const Table& table, const FitOptions& options) {
 
   Model model = learner.model();
   model.predictions = {{target.name, file.value(recipe.blend(shares))}};
+  model.recipe = recipe.text(shares);
   Numbers residuals(measured.size());
   std::ranges::transform(blended, measured, residuals.begin(), std::minus());
   for (std::size_t n = 0; n < width && !survey.classifies(); ++n)
     model.held_out_errors[target.features[n].name] = ErrorSizes(sizes_of(residuals, n, width));
 
   Fitted result{.model = model.with_members(model.sound_members()),
-                .model_file = recipe.text(shares),
+
                 .notes = survey.notes,
                 .held_out = score(target, blended, measured),
                 .linear = score(target, predicted[0], measured),

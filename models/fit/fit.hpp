@@ -1,5 +1,6 @@
 #pragma once
 
+#include "weft/models/files/writing.hpp"
 #include "weft/models/model/score.hpp"
 
 namespace weft {
@@ -14,15 +15,13 @@ struct FitOptions {
   /// Rows with the same value in this column are held out together. In a sequence, they are one record.
   std::string group;
   std::uint64_t seed = 0;
-  /// The `file` that the model file names.
-  std::string data_path = "data.csv";
+  DataFile file;
   RunOptions run;
 };
 
 struct Fitted {
+  /// Its `recipe` trains the same weights.
   Model model;
-  /// A model file that trains the same weights.
-  std::string model_file;
   /// What was done with the columns and rows.
   std::vector<std::string> notes;
   /// Each row as predicted without it: by the model, by a linear one, and by the mean.

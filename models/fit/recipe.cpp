@@ -5,15 +5,9 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace weft {
 namespace {
-
-/// JSON's strings and lists are TOML too.
-std::string toml(const nlohmann::json& value) {
-  return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 /// A ramp that rises from 0 to 1 across one bin of a column. Bins hold equal numbers of rows.
 struct Ramp {
@@ -32,16 +26,14 @@ struct Ramp {
 
 }  // namespace
 
-std::string in_quotes(const std::string& text) { return toml(text); }
-
 std::string model_file_head(const Survey& survey, const FitOptions& options, const std::string& top,
                             const std::string& data) {
-  std::string head = fmt::format("# Chosen by `weft fit`.\nseed = {}\n{}\n[data]\nfile = {}\n{}", options.seed, top,
-                                 toml(options.data_path), data);
+  std::string head = fmt::format("# Chosen by `weft fit`.\nseed = {}\n{}\n[data]\n{}{}", options.seed, top,
+                                 toml_of(options.file), data);
   if (survey.skewed.width() > 0) head += "scale = { skewed = \"log\" }\n";
   head += "\n[columns]\n";
   for (const Group* group : {&survey.plain, &survey.skewed, &survey.labels, &survey.target}) {
-    if (group->width() > 0) head += fmt::format("{} = {}\n", group->name, toml(group->columns()));
+    if (group->width() > 0) head += fmt::format("{} = {}\n", group->name, toml_of(group->columns()));
   }
   return head;
 }
@@ -55,7 +47,7 @@ std::string net_arguments(const Survey& survey) {
 }
 
 Recipe::Recipe(const Survey& survey, const FitOptions& options) : survey_(survey), arguments_(net_arguments(survey)) {
-  const std::string related = options.group.empty() ? "" : "related = " + toml(options.group) + "\n";
+  const std::string related = options.group.empty() ? "" : "related = " + toml_of(options.group) + "\n";
   head_ = model_file_head(survey, options, "combine = \"mean\"\n",
                           fmt::format("missing = \"fill\"\nfolds = {}\n{}", survey.folds, related));
   add_linear();

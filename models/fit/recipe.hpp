@@ -4,8 +4,6 @@
 
 namespace weft {
 
-/// Text as a TOML string.
-std::string in_quotes(const std::string& text);
 /// A model file up to its [columns], with these further keys at the top and under [data].
 std::string model_file_head(const Survey& survey, const FitOptions& options, const std::string& top,
                             const std::string& data);

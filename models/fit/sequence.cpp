@@ -84,8 +84,7 @@ class Identification {
     // A bent system gains more from further iterations than from further starts, above all beyond the data's amplitude.
     const std::size_t pairs =
         std::clamp<std::size_t>((family.is_leaky ? 12 : 6) * short_record / table_.rows(), family.is_leaky ? 2 : 1, 12);
-    result.model_file = text(family, 2 * pairs, 0);
-    result.model = build(result.model_file, table_).train(options_.run);
+    result.model = build(text(family, 2 * pairs, 0), table_).train(options_.run);
     return result;
   }
 
@@ -93,7 +92,7 @@ class Identification {
   static constexpr std::size_t short_record = 4096;
 
   [[nodiscard]] std::string text(const Family& family, std::size_t members, std::size_t folds) const {
-    std::string data = "sequence = " + (options_.group.empty() ? "true" : in_quotes(options_.group)) + "\n";
+    std::string data = "sequence = " + (options_.group.empty() ? "true" : toml_of(options_.group)) + "\n";
     if (folds > 0) data += fmt::format("folds = {}\n", folds);
     const std::string arguments = net_arguments(survey_);
     const auto stage_of = [&](const char* freeze, int epochs) {
@@ -114,7 +113,8 @@ class Identification {
 
   /// Cross-validates each family on the first rows: a stretch is not scored, but is still simulated through.
   Family choose(Fitted& result) const {
-    const Table first_rows = table_.head(2 * short_record);
+    const std::vector<std::size_t> all_rows = Rows::all(table_, {}).rows;
+    const Table first_rows = table_.only(std::span(all_rows).first(std::min(all_rows.size(), 2 * short_record)));
     const bool is_short = table_.rows() <= short_record;
     const std::size_t records = Rows::all(first_rows, sequence_of(options_)).records.size();
     const std::size_t folds = records == 1 ? 4 : std::min<std::size_t>(4, records);
@@ -126,7 +126,7 @@ class Identification {
     parallel_for(families.size(), options_.run.executor.threads, [&](std::size_t n) {
       ModelFile file = build(text(families.at(n), folds * (is_short ? 4 : 2), folds), first_rows);
       try {
-        file.train({{.backend = options_.run.executor.backend, .threads = 1}}, [&](const History& done) {
+        file.train(options_.run.for_one_of_many(n), [&](const History& done) {
           if (n == 0 && done.stage == "1") result.linear = held_out(file).value_or(Scores());
         });
         scores.at(n) = held_out(file);

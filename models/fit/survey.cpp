@@ -33,6 +33,7 @@ std::size_t count_labels(const Table::Column& column, const Positions& rows) {
 /// Why a model could not learn from a column; empty if it can.
 std::string flaw_of(const Table::Column& column, const Positions& present, std::size_t rows) {
   if (2 * present.size() < rows && present.size() < 10) return "is all but empty";
+  if (column.is_dated()) return "holds dates or times";
   if (column.is_text()) {
     const std::size_t labels = count_labels(column, present);
     if (labels > std::min(Group::most_labels(column.size()), present.size() / 2))

@@ -35,12 +35,14 @@ Model Model::with_members(std::span<const std::size_t> members) const {
     throw Error(fmt::format("the model has only {} members", options.members));
   }
   options.members = members.size();
-  Model result{Graph(options), groups, predictions, sequence, plants, inversion, {}, held_out_errors, recipe};
+  Model result{Graph(options), groups, predictions, sequence, plants, inversion, {}, held_out_errors, recipe, markers};
   for (const Variable& variable : graph.variables()) result.graph.add(members_of(variable, members, result.graph));
 
   std::vector<Value*> places;
   for (Prediction& prediction : result.predictions) places.push_back(&prediction.value);
-  if (result.inversion && !result.inversion->opinion.empty()) places.push_back(&result.inversion->opinion);
+  if (result.inversion)
+    std::ranges::copy_if(result.inversion->functions(), std::back_inserter(places),
+                         [](const Value* f) { return !f->empty(); });
   Values roots;
   for (const Value* place : places) roots.push_back(*place);
   roots = select_members(roots, result.graph, members);
@@ -94,8 +96,10 @@ Values Model::means() const {
   Values results;
   for (const auto& [name, value] : predictions) {
     const Value exact = broadcast(value, {value.shape(), value.type().axes | Axes::data, Precision::float64});
-    results.push_back(
-        group(name).to_user(value.varies_over(Axes::member) ? sum_over(exact, Axes::member) / members : exact));
+    const Value mean =
+        group(name).to_user(value.varies_over(Axes::member) ? sum_over(exact, Axes::member) / members : exact);
+    const bool is_design = inversion && inversion->space && inversion->action == name;
+    results.push_back(is_design ? inversion->space->admit(mean, inversion->feasible) : mean);
   }
   return results;
 }

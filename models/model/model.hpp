@@ -2,6 +2,7 @@
 
 #include "weft/models/data/group.hpp"
 #include "weft/models/data/rows.hpp"
+#include "weft/models/inverse/space.hpp"
 #include "weft/models/model/intervals.hpp"
 #include "weft/models/plants/plant.hpp"
 #include "weft/models/training/stage.hpp"
@@ -17,11 +18,23 @@ struct Prediction {
 struct Inversion {
   std::string action;
   std::string outcome;
-  /// The judge. A file holds a built-in plant only.
+  /// A file holds a built-in plant only.
   std::optional<Plant> plant;
-  /// The outcome that a forward model expects of the predicted action, scaled; empty if there is no forward model.
-  Value opinion;
   std::size_t plant_calls = 0;  // in training, over all members
+
+  // These are functions of the graph's input `action`, and any may be empty.
+  /// The scaled outcome, by the forward model that the inverse was trained through, and by one that it was not.
+  Value forward;
+  Value judge;
+  /// What a design costs beside its error.
+  Value penalty;
+  /// 1 where all constraints are met.
+  Value feasible;
+
+  [[nodiscard]] auto functions() { return std::array{&forward, &judge, &penalty, &feasible}; }
+
+  /// If it has one, the model's designs lie within it.
+  std::optional<DesignSpace> space;
 };
 
 /// A graph, and how it meets tables. Each group is a float64 input of the same name, in the user's units.
@@ -57,6 +70,8 @@ struct Model {
   std::map<std::string, ErrorSizes> held_out_errors;
   /// The model file that trains it again, if it came from one.
   std::string recipe;
+  /// Cells that meant "missing" in its data, and so do in any table that it is given.
+  std::vector<std::string> markers;
 };
 
 /// The scaled values of `group` as an input of `graph`.

@@ -1,7 +1,7 @@
 #include "weft/models/model/notes.hpp"
 
+#include "weft/models/data/wav.hpp"
 #include "weft/models/model/predict.hpp"
-#include "weft/models/plants/wav.hpp"
 
 namespace weft {
 

@@ -47,9 +47,11 @@ void append_element_names(const Group& group, std::vector<std::string>& names) {
 
 }  // namespace
 
-Data read_inputs(const Model& model, const Values& roots, const Table& table, const Rows& rows, std::size_t warmup) {
-  Data data{.records = rows.records};
+Data read_inputs(const Model& model, const Values& roots, const Table& table, const Rows& rows, std::size_t warmup,
+                 Data data) {
+  data.records = rows.records;
   for (const Value& input : dependencies(roots, Kind::input)) {
+    if (data.inputs.contains(input.name())) continue;
     const Group& group = model.group_of(input);
     data.inputs[input.name()] =
         is_measurement(input) ? read_warmup(group, table, rows, warmup) : group.read(table, rows.rows);
@@ -70,7 +72,7 @@ std::vector<std::vector<double>> predict_rows(const Model& model, const Table& t
 
 Table predict(const Model& model, const Table& table, const PredictOptions& options) {
   const Rows rows = Rows::all(table, depends_on_time(model.outputs()) ? model.sequence : Sequence());
-  const auto numbers = predict_rows(model, table, rows, options.warmup, options.executor);
+  const auto numbers = predict_rows(model, table.with_missing(model.markers), rows, options.warmup, options.executor);
   Table result({}, "the prediction");
   for (std::size_t n = 0; n < numbers.size(); ++n)
     model.group(model.predictions[n].group).write(numbers[n], rows.rows, result);
@@ -78,7 +80,8 @@ Table predict(const Model& model, const Table& table, const PredictOptions& opti
   return result;
 }
 
-std::vector<Caution> cautions(const Model& model, const Table& table) {
+std::vector<Caution> cautions(const Model& model, const Table& given) {
+  const Table table = given.with_missing(model.markers);
   std::vector<Caution> result;
   for (const Value& input : dependencies(model.outputs(), Kind::input)) {
     if (is_measurement(input)) continue;
@@ -99,29 +102,38 @@ std::vector<Caution> cautions(const Model& model, const Table& table) {
   return result;
 }
 
-Predictor::Predictor(const Model& model, const PredictOptions& options) {
-  const Values outputs = model.outputs(options.warmup);
-  for (const Prediction& prediction : model.predictions) append_element_names(model.group(prediction.group), outputs_);
-  Values inputs = dependencies(outputs, Kind::input);
-  if (options.warmup == 0) std::erase_if(inputs, is_measurement);
-  std::ranges::sort(inputs, {},
-                    [&](const Value& input) { return std::pair(is_measurement(input), &model.group_of(input)); });
-  std::map<std::string, std::size_t> first_element;
-  for (const Value& input : inputs) {
-    first_element[input.name()] = inputs_.size();
-    append_element_names(model.group_of(input), inputs_);
-  }
-  input_count_ = inputs_.size();
-  output_count_ = outputs_.size();
+RowFunction::RowFunction(const Model& model, std::size_t warmup) {
+  const Values means = model.outputs(warmup);
+  for (const Prediction& prediction : model.predictions) append_element_names(model.group(prediction.group), outputs);
 
-  Graph graph(outputs[0].graph().options());
-  const Values results = rewrite(outputs, graph, [&](const Value& node, const Values&) -> Value {
+  Values groups = dependencies(means, Kind::input);
+  if (warmup == 0) std::erase_if(groups, is_measurement);
+  std::ranges::sort(groups, {},
+                    [&](const Value& group) { return std::pair(is_measurement(group), &model.group_of(group)); });
+  std::map<std::string, std::size_t> first_element;
+  for (const Value& group : groups) {
+    first_element[group.name()] = inputs.size();
+    append_element_names(model.group_of(group), inputs);
+  }
+
+  Graph graph(means[0].graph().options());
+  if (!inputs.empty()) input = graph.input("row", inputs.size(), Precision::float64);
+  const Values results = rewrite(means, graph, [&](const Value& node, const Values&) -> Value {
     if (node.op() != input_op) return {};
     const auto first = first_element.find(node.name());
     if (first == first_element.end()) return graph.constant({0}, node.type());
-    return slice(graph.input("row", input_count_, Precision::float64), first->second, first->second + node.width());
+    return slice(input, first->second, first->second + node.width());
   });
-  executor_ = make_executor({.outputs = {concat({results.begin(), results.end()})}}, Plan::stream(), options.executor);
+  output = concat({results.begin(), results.end()});
+}
+
+Predictor::Predictor(const Model& model, const PredictOptions& options) {
+  RowFunction row(model, options.warmup);
+  inputs_ = std::move(row.inputs);
+  outputs_ = std::move(row.outputs);
+  input_count_ = inputs_.size();
+  output_count_ = outputs_.size();
+  executor_ = make_executor({.outputs = {row.output}}, Plan::stream(), options.executor);
 }
 
 Predictor::Predictor(const Predictor& other)

@@ -29,8 +29,22 @@ std::vector<Caution> cautions(const Model& model, const Table& table);
 std::vector<std::vector<double>> predict_rows(const Model& model, const Table& table, const Rows& rows,
                                               std::size_t warmup, const std::optional<ExecutorOptions>& executor = {});
 
-/// What the inputs of `roots`, which are values of `model` or of a copy, read from `rows` of `table`.
-Data read_inputs(const Model& model, const Values& roots, const Table& table, const Rows& rows, std::size_t warmup);
+/// What the inputs of `roots`, which are values of `model` or of a copy, read from `rows` of `table`. Those that
+/// `data` has already are kept.
+Data read_inputs(const Model& model, const Values& roots, const Table& table, const Rows& rows, std::size_t warmup,
+                 Data data = {});
+
+/// What a model takes and gives for one row, as one vector each, in the user's units.
+struct RowFunction {
+  explicit RowFunction(const Model& model, std::size_t warmup = 0);
+
+  /// A text column is one element for each label, named "column=label". With a warm-up, the inputs end with the
+  /// measurements, which are ignored once it is over.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  Value input;  // empty if the model takes nothing
+  Value output;
+};
 
 /// A model compiled for one row at a time. A call neither allocates nor locks. Copies share the code but not the state,
 /// so give each thread its own.
@@ -43,8 +57,7 @@ class Predictor {
   Predictor& operator=(Predictor&&) = default;
   ~Predictor() = default;
 
-  /// The elements that `step` takes and gives, in order. A text column is one for each label, named "column=label".
-  /// With a warm-up, the inputs end with the measurements, which are ignored once it is over.
+  /// The elements that `step` takes and gives, in order, as in `RowFunction`.
   [[nodiscard]] const std::vector<std::string>& inputs() const { return inputs_; }
   [[nodiscard]] const std::vector<std::string>& outputs() const { return outputs_; }
 

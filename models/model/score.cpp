@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "weft/graph/walk.hpp"
+#include "weft/models/inverse/outcomes.hpp"
 #include "weft/models/model/predict.hpp"
 
 namespace weft {
@@ -55,10 +56,10 @@ struct Pairing {
     return score;
   }
 
-  void add_columns(const Positions& rows, Scores& scores) const {
+  void add_columns(const Positions& rows, std::vector<ColumnScore>& scores) const {
     std::size_t element = 0;
     for (const Feature& feature : group->features) {
-      scores.columns.push_back(column(rows, feature, element));
+      scores.push_back(column(rows, feature, element));
       element += feature.width();
     }
   }
@@ -87,12 +88,12 @@ class Scorer {
   Scorer(std::span<const Model> models, std::span<const double> folds, const Table& table, const Rows& rows,
          std::size_t warmup)
       : model_(models[0]), models_(models), folds_(folds), table_(table), rows_(rows), warmup_(warmup) {
-    const std::vector<Numbers> predicted = compute(std::identity(), rows);
+    const std::vector<Numbers> predicted = compute(rows);
     in_order_ = paired(predicted);
     const bool is_dynamic = depends_on_time(model_.outputs());
     if (is_dynamic) one_step_ = corrected(in_order_);
     if (is_dynamic && warmup == 0) {
-      alone_ = paired(compute(std::identity(), {rows.rows, std::vector<std::size_t>(rows.rows.size(), 1)}));
+      alone_ = paired(compute({rows.rows, std::vector<std::size_t>(rows.rows.size(), 1)}));
     }
     if (const auto& inversion = model_.inversion) pair_outcomes(*inversion, predicted);
   }
@@ -103,18 +104,21 @@ class Scorer {
                   .mse = overall_mse(in_order_, rows),
                   .mse_alone = overall_mse(alone_, rows),
                   .mse_one_step = overall_mse(one_step_, rows),
-                  .mse_on_plant = overall_mse(on_plant_, rows),
-                  .mse_expected = overall_mse(expected_, rows)};
-    for (const Pairing& pairing : in_order_) pairing.add_columns(rows, scores);
+                  .mse_on_plant = overall_mse(outcomes_[0], rows),
+                  .mse_judged = overall_mse(outcomes_[1], rows),
+                  .mse_expected = overall_mse(outcomes_[2], rows)};
+    for (const Pairing& pairing : in_order_) pairing.add_columns(rows, scores.columns);
+    const auto* const best = std::ranges::find_if_not(outcomes_, &std::vector<Pairing>::empty);
+    if (best != outcomes_.end()) best->front().add_columns(rows, scores.outcomes);
     return scores;
   }
 
  private:
-  /// The predictions of `view` of each model, on that model's own rows.
-  [[nodiscard]] std::vector<Numbers> compute(const std::function<Model(const Model&)>& view, const Rows& rows) const {
+  /// The predictions of each model on its own rows.
+  [[nodiscard]] std::vector<Numbers> compute(const Rows& rows) const {
     std::vector<Numbers> merged;
     for (std::size_t fold = 0; fold < models_.size(); ++fold) {
-      std::vector<Numbers> own = predict_rows(view(models_[fold]), table_, rows, warmup_);
+      std::vector<Numbers> own = predict_rows(models_[fold], table_, rows, warmup_);
       if (fold == 0) {
         merged = std::move(own);
         continue;
@@ -137,8 +141,10 @@ class Scorer {
     for (std::size_t n = 0; n < predicted.size(); ++n) {
       const std::string& group = model_.predictions[n].group;
       // An inverse is judged by its outcomes, so it needs no measured actions.
-      const bool optional = model_.inversion && model_.inversion->action == group;
-      if (optional && !table_.has(model_.group(group).features[0].name)) continue;
+      const auto& inversion = model_.inversion;
+      if (inversion && inversion->action == group &&
+          (inversion->space || !table_.has(model_.group(group).features[0].name)))
+        continue;
       pairings.push_back(pair(group, std::move(predicted[n])));
     }
     return pairings;
@@ -157,17 +163,12 @@ class Scorer {
   }
 
   void pair_outcomes(const Inversion& inversion, const std::vector<Numbers>& predicted) {
-    for (std::size_t n = 0; n < predicted.size(); ++n) {
-      if (!inversion.plant || model_.predictions[n].group != inversion.action) continue;
-      on_plant_ = {pair(inversion.outcome, inversion.plant->simulate(predicted[n]))};
+    const auto action = std::ranges::find(model_.predictions, inversion.action, &Prediction::group);
+    const Numbers& actions = predicted.at(static_cast<std::size_t>(action - model_.predictions.begin()));
+    for (std::size_t n = 0; n < witnesses.size(); ++n) {
+      if (has_witness(inversion, witnesses.at(n)))
+        outcomes_.at(n) = {pair(inversion.outcome, outcomes_of(model_, witnesses.at(n), actions, table_, rows_))};
     }
-    // Each member has an opinion of its own action, and none of their mean.
-    if (inversion.opinion.empty() || model_.graph.options().members > 1) return;
-    const auto opinion_of = [&](Model model) {
-      model.predictions = {{inversion.outcome, model.inversion.value_or(inversion).opinion}};
-      return model;
-    };
-    expected_ = {pair(inversion.outcome, compute(opinion_of, rows_)[0])};
   }
 
   const Model& model_;
@@ -179,8 +180,7 @@ class Scorer {
   std::vector<Pairing> in_order_;
   std::vector<Pairing> alone_;
   std::vector<Pairing> one_step_;
-  std::vector<Pairing> on_plant_;
-  std::vector<Pairing> expected_;
+  std::array<std::vector<Pairing>, witnesses.size()> outcomes_;
 };
 
 }  // namespace
@@ -215,7 +215,7 @@ Scores score(const Group& group, Numbers computed, Numbers measured) {
   std::iota(rows.begin(), rows.end(), 0);
   const std::vector<Pairing> pairings{{&group, std::move(computed), std::move(measured)}};
   Scores scores{.rows = rows.size(), .mse = overall_mse(pairings, rows)};
-  pairings[0].add_columns(rows, scores);
+  pairings[0].add_columns(rows, scores.columns);
   return scores;
 }
 
@@ -233,7 +233,8 @@ Scores score_out_of_fold(std::span<const Model> models, std::span<const double> 
   return Scorer(models, folds, table, rows, warmup)({}, scored_parts(table, rows, {warmup})[0].second);
 }
 
-std::vector<Scores> score(const Model& model, const Table& table, const ScoreOptions& options) {
+std::vector<Scores> score(const Model& model, const Table& given, const ScoreOptions& options) {
+  const Table table = given.with_missing(model.markers);
   // A target that is filled in would be no measurement.
   std::vector<std::string> targets;
   for (const Prediction& prediction : model.predictions) {

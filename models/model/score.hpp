@@ -25,9 +25,12 @@ struct Scores {
   std::optional<double> mse_alone;
   /// For a recurrent model, the same one step ahead: with the error of the step before taken off each prediction.
   std::optional<double> mse_one_step;
-  /// For an inverse, the mean squared error of the outcome: on the plant, and as the forward model expects it.
+  /// For an inverse, the mean squared error of the outcome: by each `Witness`.
   std::optional<double> mse_on_plant;
+  std::optional<double> mse_judged;
   std::optional<double> mse_expected;
+  /// And the errors of each column of the outcome, by the best witness that it has.
+  std::vector<ColumnScore> outcomes;
 };
 
 struct ScoreOptions {

@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "weft/graph/names.hpp"
+#include "weft/models/data/wav.hpp"
 #include "weft/models/plants/plant.hpp"
-#include "weft/models/plants/wav.hpp"
 
 namespace weft {
 namespace {

@@ -18,14 +18,6 @@ bool all_finite(std::span<const double> numbers) {
   return std::ranges::all_of(numbers, [](double x) { return std::isfinite(x); });
 }
 
-void add_columns(Table& table, const std::vector<std::string>& names, const std::vector<double>& by_rows) {
-  for (std::size_t n = 0; n < names.size(); ++n) {
-    std::vector<double> column;
-    for (std::size_t at = n; at < by_rows.size(); at += names.size()) column.push_back(by_rows[at]);
-    table.add({names[n], std::move(column)});
-  }
-}
-
 }  // namespace
 
 struct Plant::State {
@@ -35,6 +27,8 @@ struct Plant::State {
     const std::size_t inputs = definition.inputs.size();
     const std::size_t outputs = definition.outputs.size();
     calls += actions.size() / inputs;
+    const bool at_once = definition.simulate_all && all_finite(actions);
+    if (at_once) definition.simulate_all(actions, outcomes);
     for (std::size_t row = 0; row < actions.size() / inputs; ++row) {
       const auto action = actions.subspan(row * inputs, inputs);
       const auto outcome = outcomes.subspan(row * outputs, outputs);
@@ -42,7 +36,7 @@ struct Plant::State {
         std::ranges::fill(outcome, std::nan(""));
         continue;
       }
-      definition.simulate(action, outcome);
+      if (!at_once) (definition.simulate ? definition.simulate : definition.simulate_all)(action, outcome);
       if (!all_finite(outcome)) {
         throw Failure(fmt::format("plant '{}' gave no finite outcome for the action ({})", definition.name,
                                   fmt::join(action, ", ")));
@@ -56,7 +50,7 @@ struct Plant::State {
 };
 
 Plant::Plant(PlantDefinition definition) : state_(std::make_shared<State>()) {
-  if (definition.inputs.empty() || definition.outputs.empty() || !definition.simulate) {
+  if (definition.inputs.empty() || definition.outputs.empty() || !(definition.simulate || definition.simulate_all)) {
     throw Error(fmt::format("plant '{}' needs inputs, outputs and a function", definition.name));
   }
   op_ = Op({.name = definition.name, .kind = Kind::plant, .simulate = std::bind_front(&State::simulate, state_)});
@@ -90,7 +84,7 @@ Table Plant::draw(std::size_t rows, std::uint64_t seed, double low, double high)
   std::vector<double> actions(rows * definition().inputs.size());
   for (double& element : actions) element = random.uniform(low, high);
   Table table({}, fmt::format("the data drawn from '{}'", definition().name));
-  add_columns(table, definition().inputs, actions);
+  table.add(definition().inputs, actions);
   return complete(table);
 }
 
@@ -105,7 +99,7 @@ Table Plant::complete(Table table, const std::vector<std::string>& columns) cons
     const Table::Column& column = table.column(names[n]);
     for (std::size_t row = 0; row < table.rows(); ++row) actions[row * names.size() + n] = column.number(row);
   }
-  add_columns(table, definition().outputs, simulate(actions));
+  table.add(definition().outputs, simulate(actions));
   return table;
 }
 

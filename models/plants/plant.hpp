@@ -14,6 +14,8 @@ struct PlantDefinition {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::function<void(std::span<const double> action, std::span<double> outcome)> simulate;
+  /// In place of `simulate`: takes many actions at once, a row after another.
+  std::function<void(std::span<const double> actions, std::span<double> outcomes)> simulate_all;
   /// Whether several threads may call `simulate` at once.
   bool concurrent = false;
   /// For an instrument: what an action sounds like, in samples from -1 to 1 at `audio_rate`.

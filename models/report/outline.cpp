@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "weft/graph/core_ops.hpp"
+#include "weft/graph/members.hpp"
 #include "weft/graph/walk.hpp"
 #include "weft/models/report/text.hpp"
 
@@ -97,25 +98,23 @@ class Outliner {
   Outliner(const Model& model, Detail detail) : model_(model), outline_{detail} {
     Values predicted;
     for (const Prediction& prediction : model.predictions) predicted.push_back(prediction.value);
-    if (model.inversion && !model.inversion->opinion.empty()) find_forward_model(model.inversion->opinion, predicted);
+    // A stage's `train` is not saved, but an inverse learns through a forward model that is held still.
+    if (model.inversion && !model.inversion->forward.empty()) {
+      for (const Value& weight : dependencies({model.inversion->forward}, Kind::variable))
+        forward_model_.insert(weight.id());
+    }
     add_blocks(predicted);
     for (const auto& [group, value] : model.predictions) {
       const std::size_t result = add_result(model.group(group), "predicted", value);
       if (!model.inversion || model.inversion->action != group) continue;
       block_at_[value.id()] = result;
-      add_judges(*model.inversion, result);
+      add_judges(*model.inversion, value, result);
     }
   }
 
   [[nodiscard]] const Outline& outline() const { return outline_; }
 
  private:
-  /// A stage's `train` is not saved, but an inverse learns through a forward model that is held still.
-  void find_forward_model(const Value& opinion, const Values& predicted) {
-    const auto is_beyond = [&](const Value& node) { return std::ranges::count(predicted, node.id(), &Value::id) == 0; };
-    for (const Value& node : evaluation_order({opinion}, is_beyond)) forward_model_.insert(node.id());
-  }
-
   [[nodiscard]] Reach reach(const Values& starts, bool is_delayed = false) const {
     Reach found;
     std::set<std::pair<NodeId, bool>> seen;
@@ -216,15 +215,22 @@ class Outliner {
     return result;
   }
 
-  void add_judges(const Inversion& inversion, std::size_t action) {
+  void add_judges(const Inversion& inversion, const Value& predicted, std::size_t action) {
     const Group& outcome = model_.group(inversion.outcome);
     if (inversion.plant) {
       const std::size_t plant = add({Block::Role::plant, {}, inversion.plant->definition().name});
       outline_.links.insert({{action, plant}, {plant, add(block_of(outcome, "achieved"))}});
     }
-    if (inversion.opinion.empty()) return;
-    add_blocks({inversion.opinion});
-    add_result(outcome, "expected", inversion.opinion);
+    if (!inversion.judge.empty()) {
+      const std::size_t judge = add({Block::Role::frozen, {}, "judge", {"independent forward model"}});
+      outline_.links.insert({{action, judge}, {judge, add(block_of(outcome, "judged"))}});
+    }
+    // An inverse that chooses among proposals shows its forward model already.
+    if (inversion.forward.empty() || inversion.space) return;
+    if (dependencies({inversion.forward}, Kind::input).size() != 1) return;
+    const Value expected = substitute(inversion.forward, model_.group(inversion.action).to_user(predicted));
+    add_blocks({expected});
+    add_result(outcome, "expected", expected);
   }
 
   const Model& model_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "weft/models/inverse/outcomes.hpp"
 #include "weft/models/model/predict.hpp"
 
 namespace weft::reporting {
@@ -13,14 +14,13 @@ struct Verdict {
 };
 
 /// What the `actions` of an inverse achieve; empty if there is nothing to tell by.
-std::optional<Verdict> achieved(Model model, const Inversion& inversion, const Numbers& actions, const Table& table,
-                                const Rows& rows, std::size_t warmup) {
-  if (inversion.plant) return Verdict{"the plant", inversion.plant->simulate(actions)};
-  // Each member has an opinion of its own action, and none of their mean.
-  if (inversion.opinion.empty() || model.graph.options().members > 1) return std::nullopt;
-  model.predictions = {{inversion.outcome, inversion.opinion}};
-  return Verdict{"the forward model, which flatters an inverse that was trained through it",
-                 predict_rows(model, table, rows, warmup)[0]};
+std::optional<Verdict> achieved(const Model& model, const Inversion& inversion, const Numbers& actions,
+                                const Table& table, const Rows& rows) {
+  if (std::ranges::none_of(witnesses, std::bind_front(has_witness, inversion))) return std::nullopt;
+  const Witness witness = best_witness(model);
+  const std::string caveat =
+      witness == Witness::forward ? ", which flatters an inverse that was trained through it" : "";
+  return Verdict{to_string(witness) + caveat, outcomes_of(model, witness, actions, table, rows)};
 }
 
 /// The number, or the position of the label, that the elements of one cell stand for.
@@ -75,7 +75,7 @@ Readings::Readings(const Model& model, const Table& table, std::size_t warmup)
     const std::string& group = model.predictions[n].group;
     add(predicted, model.group(group), results[n]);
     if (!model.inversion || model.inversion->action != group) continue;
-    if (const auto verdict = achieved(model, *model.inversion, results[n], table, rows, warmup)) {
+    if (const auto verdict = achieved(model, *model.inversion, results[n], table, rows)) {
       add(outcomes, model.group(model.inversion->outcome), verdict->outcomes);
       judge = verdict->judge;
     }

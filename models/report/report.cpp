@@ -107,7 +107,8 @@ Html results(const Model& model, const Table& data, std::size_t warmup) {
 
 }  // namespace
 
-std::string report(const Model& model, const std::optional<Table>& data, const ReportOptions& options) {
+std::string report(const Model& model, const std::optional<Table>& given, const ReportOptions& options) {
+  const std::optional<Table> data = given ? std::optional(given->with_missing(model.markers)) : std::nullopt;
   const bool predicts = !model.predictions.empty();
   Html body = summary(model, data);
   if (predicts) body += section("Graph", diagram(outline_of(model)));

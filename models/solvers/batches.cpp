@@ -39,19 +39,41 @@ Batches::Batches(const Order& pieces, const Plan& plan, const Stage& stage, Rand
       random_(random),
       order_(pieces) {}
 
-void Batches::run_epoch(Executor& executor, const Ports& ports) {
+void Batches::bind(const Executor& executor, const Ports& ports, const Data& data) {
+  ports_ = ports;
+  for (std::size_t port = 0; port < ports_.inputs.size(); ++port) {
+    const Value& input = executor.inputs()[port];
+    if (is_noise(input)) ports_.inputs[port] = noise_.emplace_back(data.inputs.at(input.name()).size()).data();
+  }
+}
+
+void Batches::archive(Archive& state) {
+  state(passes_, next_record_);
+  if (!state.is_reading() || next_record_ == 0) return;
+  --passes_;
+  begin_pass();
+}
+
+void Batches::run_epoch(Executor& executor) {
   for (std::size_t left = batches_per_epoch_; left > 0;) {
     if (next_record_ == 0) begin_pass();
     const std::size_t records = std::min(left * batch_, order_.records() - next_record_);
-    executor.run(ports, order_, next_record_, records);
+    executor.run(ports_, order_, next_record_, records);
     next_record_ = (next_record_ + records) % order_.records();
     left -= (records + batch_ - 1) / batch_;
   }
 }
 
 void Batches::begin_pass() {
-  if (shuffle_ == Shuffle::none) return;
-  Random random = random_.fork(passes_++);
+  const Random of_pass = random_.fork(passes_++);
+  if (shuffle_ != Shuffle::none) shuffle(of_pass);
+  for (std::size_t n = 0; n < noise_.size(); ++n) {
+    Random random = of_pass.fork(n);
+    for (double& number : noise_[n]) number = random.uniform(-1, 1);
+  }
+}
+
+void Batches::shuffle(Random random) {
   if (pieces_->records() == pieces_->rows.size()) {
     order_.rows = pieces_->rows;
     return random.shuffle(std::span(order_.rows));

@@ -13,10 +13,14 @@ class Batches {
  public:
   Batches(const Order& pieces, const Plan& plan, const Stage& stage, Random random);
 
-  void run_epoch(Executor& executor, const Ports& ports);
+  /// Reads the data that `ports` point to, but for noise, which it draws itself.
+  void bind(const Executor& executor, const Ports& ports, const Data& data);
+  void run_epoch(Executor& executor);
+  void archive(Archive& state);
 
  private:
   void begin_pass();
+  void shuffle(Random random);
 
   const Order* pieces_;
   std::size_t batch_;
@@ -25,6 +29,8 @@ class Batches {
   Random random_;
 
   Order order_;
+  Ports ports_;
+  std::vector<std::vector<double>> noise_;
   std::size_t passes_ = 0;
   std::size_t next_record_ = 0;
 };

@@ -53,6 +53,7 @@ class Descent final : public Stepper {
     auto copy = std::make_unique<Descent>(*this);
     load(*copy->pass_);
     copy->full_rates_ = copy->rates_ = copy->pass_->read(rate_slot_);
+    copy->batches_.bind(*copy->pass_, copy->pass_.ports(), problem_.data);
     return copy;
   }
 
@@ -65,9 +66,18 @@ class Descent final : public Stepper {
       std::ranges::transform(full_rates_, rates_.begin(), [&](double rate) { return rate * share; });
       pass_->write(rate_slot_, rates_);
     }
-    batches_.run_epoch(*pass_, pass_.ports());
+    batches_.run_epoch(*pass_);
     pass_.take_means(losses);
     return true;
+  }
+
+  void archive(Archive& state) override {
+    state(batches_);
+    for (const std::size_t slot : slots_) {
+      std::vector<double> values = pass_->read(slot);
+      state.fixed(values);
+      if (state.is_reading()) pass_->write(slot, values);
+    }
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 
 #include "weft/graph/graph.hpp"
+#include "weft/models/training/archive.hpp"
 
 namespace weft {
 
@@ -20,6 +21,11 @@ class Evidence {
   [[nodiscard]] Eigen::VectorXd penalties() const;
   /// `curvature` is the lower triangle of J'J, and `count` the number of residuals.
   void update(const Eigen::MatrixXd& curvature, const Eigen::VectorXd& weights, double sse, double count);
+
+  void archive(Archive& state) {
+    state.fixed(alpha_);
+    state(beta_);
+  }
 
  private:
   std::vector<std::size_t> group_;  // of each element of each weight

@@ -21,6 +21,11 @@ void FullBatch::read(std::size_t learnt, std::span<double> values) const {
   std::ranges::copy(part(weights, learnt), values.begin());
 }
 
+void FullBatch::archive_vector(Archive& state, Vector& vector) const {
+  vector.conservativeResize(weights.size());
+  state.fixed({vector.data(), firsts_.back()});
+}
+
 void FullBatch::take_weights(const Executor& executor) {
   for (std::size_t n = 0; n < learnt().size(); ++n) executor.read(executor.slot(learnt()[n].name()), part(weights, n));
 }

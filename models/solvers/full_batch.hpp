@@ -23,6 +23,8 @@ class FullBatch : public Stepper {
   [[nodiscard]] auto part(AnyVector& vector, std::size_t learnt) const {
     return std::span(vector.data() + firsts_[learnt], firsts_[learnt + 1] - firsts_[learnt]);
   }
+  /// For a vector with an element for each of the weights'.
+  void archive_vector(Archive& state, Vector& vector) const;
   void take_weights(const Executor& executor);
   void give_weights(const Vector& values, Executor& executor) const;
   /// A pass over all rows, for a program whose updates only add up.

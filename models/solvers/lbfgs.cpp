@@ -44,7 +44,20 @@ class LimitedMemoryBfgs final : public FullBatch {
     return search(direction());
   }
 
+  void archive(Archive& state) override {
+    std::size_t lessons = memory_.size();
+    state(here_.loss, here_.penalised, lessons);
+    for (Vector* vector : {&weights, &here_.gradient}) archive_vector(state, *vector);
+    memory_.resize(std::min(lessons, remembered));
+    for (auto& [step, change, curvature] : memory_) {
+      state(curvature);
+      for (Vector* vector : {&step, &change}) archive_vector(state, *vector);
+    }
+  }
+
  private:
+  static constexpr std::size_t remembered = 20;
+
   struct Point {
     double loss = 0;
     double penalised = 0;
@@ -92,7 +105,6 @@ class LimitedMemoryBfgs final : public FullBatch {
   /// Moves along `d`, unless no step there lowers the loss.
   bool search(const Vector& d) {
     constexpr int most_trials = 40;
-    constexpr std::size_t remembered = 20;
     const double slope = here_.gradient.dot(d);
     double too_short = 0;
     double too_long = std::numeric_limits<double>::infinity();

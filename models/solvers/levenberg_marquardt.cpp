@@ -68,6 +68,12 @@ class DampedLeastSquares final : public FullBatch {
     return !stalled_ || (evidence_ && !reweighs);
   }
 
+  void archive(Archive& state) override {
+    state(sse_, rows_, damping_, last_promised_, stalled_);
+    for (Vector* vector : {&weights, &scale_}) archive_vector(state, *vector);
+    if (evidence_) state(*evidence_);
+  }
+
   /// The covariance is s^2 (J'J)^-1, with s^2 = SSE / (residuals - weights).
   void describe(Outcome& outcome) override {
     const double freedom = rows_ * residuals_per_row_ - static_cast<double>(weights.size());

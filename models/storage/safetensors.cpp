@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include <boost/crc.hpp>
 #include <fmt/core.h>
 
 #include "weft/models/storage/json.hpp"
@@ -13,6 +14,16 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr const char* metadata_key = "__metadata__";
+constexpr const char* checksum_key = "weft.checksum";
+
+std::string checksum(const Safetensors& file, const std::string& key) {
+  boost::crc_32_type crc;
+  const std::string& text = file.metadata.at(key);
+  crc.process_bytes(text.data(), text.size());
+  for (const auto& [name, tensor] : file.tensors)
+    crc.process_bytes(tensor.values.data(), tensor.values.size() * sizeof(double));
+  return fmt::format("{:08x}", crc.checksum());
+}
 
 template <class T>
 void append(std::string& bytes, T number) {
@@ -66,7 +77,15 @@ std::string Safetensors::encode() const {
   return bytes + text + data;
 }
 
-Safetensors Safetensors::decode(std::string_view bytes) {
+void Safetensors::seal(const std::string& key) { metadata[checksum_key] = checksum(*this, key); }
+
+void Safetensors::verify(const std::string& key) const {
+  const auto found = metadata.find(checksum_key);
+  if (found == metadata.end() || found->second != checksum(*this, key))
+    throw Error("it has been changed since it was saved");
+}
+
+Safetensors Safetensors::decode(std::string_view bytes) try {
   constexpr std::size_t prefix = sizeof(std::uint64_t);
   if (bytes.size() <= prefix || bytes[prefix] != '{') throw Error("it is not a .weft file");
   const auto length = number_at<std::uint64_t>(bytes, 0);
@@ -86,6 +105,8 @@ Safetensors Safetensors::decode(std::string_view bytes) {
     if (claimed > data.size()) throw Error(fmt::format("'{}' shares its bytes with another tensor", name));
   }
   return file;
+} catch (const Json::exception& error) {
+  throw Error(fmt::format("its header is damaged ({})", error.what()));
 }
 
 }  // namespace weft::storage

@@ -19,6 +19,9 @@ struct Tensor {
 struct Safetensors {
   static Safetensors decode(std::string_view bytes);
   [[nodiscard]] std::string encode() const;
+  /// Adds a checksum of the metadata under `key` and of all tensors; and refuses a file that does not match its own.
+  void seal(const std::string& key);
+  void verify(const std::string& key) const;
 
   std::map<std::string, std::string> metadata;
   std::map<std::string, Tensor> tensors;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <boost/crc.hpp>
 #include <fmt/format.h>
 
 #include "weft/graph/walk.hpp"
@@ -16,6 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, origin, unit, base, labels, lo
                                    greatest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorSizes, ascending)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, name, features)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace::Choice, first, options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace, low, high, choices, anchor, samples, tolerance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sequence, declared, column)
 
 namespace {
@@ -24,17 +25,8 @@ using namespace storage;
 
 constexpr const char* version_key = "weft.version";
 constexpr const char* model_key = "weft.model";
-constexpr const char* checksum_key = "weft.checksum";
+constexpr std::array function_names{"forward", "judge", "penalty", "feasible"};
 constexpr std::array role_names{"weight", "frozen", "state"};
-
-std::string checksum(const Safetensors& file) {
-  boost::crc_32_type crc;
-  const std::string& model = file.metadata.at(model_key);
-  crc.process_bytes(model.data(), model.size());
-  for (const auto& [name, tensor] : file.tensors)
-    crc.process_bytes(tensor.values.data(), tensor.values.size() * sizeof(double));
-  return fmt::format("{:08x}", crc.checksum());
-}
 
 std::vector<std::size_t> tensor_shape(const Type& type, const Graph& graph) {
   std::vector<std::size_t> shape = from_shape(type.shape);
@@ -85,6 +77,31 @@ History to_history(const Json& json, std::size_t members) {
   return history;
 }
 
+/// Adds its functions to `roots`, and gives their positions there.
+Json from_inversion(Inversion inversion, Values& roots) {
+  Json json{{"action", inversion.action}, {"outcome", inversion.outcome}, {"plant_calls", inversion.plant_calls}};
+  if (inversion.plant && inversion.plant->definition().is_builtin) json["plant"] = inversion.plant->definition().name;
+  if (inversion.space) json["space"] = *inversion.space;
+  for (std::size_t n = 0; n < function_names.size(); ++n) {
+    if (inversion.functions().at(n)->empty()) continue;
+    json[function_names.at(n)] = roots.size();
+    roots.push_back(*inversion.functions().at(n));
+  }
+  return json;
+}
+
+Inversion to_inversion(const Json& json, const Values& roots) {
+  Inversion inversion{
+      .action = json.at("action"), .outcome = json.at("outcome"), .plant_calls = to_count(json.at("plant_calls"))};
+  if (json.contains("plant")) inversion.plant = builtin_plant(json["plant"]);
+  if (json.contains("space")) inversion.space = json["space"].get<DesignSpace>();
+  for (std::size_t n = 0; n < function_names.size(); ++n) {
+    if (json.contains(function_names.at(n)))
+      *inversion.functions().at(n) = roots[to_count(json[function_names.at(n)], roots.size())];
+  }
+  return inversion;
+}
+
 Safetensors from_model(const Model& model) {
   const GraphOptions& options = model.graph.options();
   Json json{{"precision", to_string(options.precision)},
@@ -92,7 +109,9 @@ Safetensors from_model(const Model& model) {
             {"members", options.members},
             {"groups", model.groups},
             {"sequence", model.sequence},
-            {"held_out_errors", model.held_out_errors}};
+            {"held_out_errors", model.held_out_errors},
+            {"recipe", model.recipe},
+            {"markers", model.markers}};
   for (const char* list : {"variables", "predicts", "plants", "history"}) json[list] = Json::array();
 
   Safetensors file;
@@ -108,21 +127,16 @@ Safetensors from_model(const Model& model) {
     json["predicts"].push_back(group);
     roots.push_back(value);
   }
-  if (const auto& inversion = model.inversion) {
-    json["inversion"] = {
-        {"action", inversion->action}, {"outcome", inversion->outcome}, {"plant_calls", inversion->plant_calls}};
-    if (inversion->plant && inversion->plant->definition().is_builtin)
-      json["inversion"]["plant"] = inversion->plant->definition().name;
-    if (!inversion->opinion.empty()) roots.push_back(inversion->opinion);
-  }
+  if (model.inversion) json["inversion"] = from_inversion(*model.inversion, roots);
   std::vector<Plant> plants = model.plants;
   std::erase_if(plants, [](const Plant& plant) { return !plant.definition().is_builtin; });
   for (const Plant& plant : plants) json["plants"].push_back(plant.definition().name);
   json["graph"] = from_graph(roots, ops_of(plants));
   for (const History& stage : model.history) json["history"].push_back(from_history(stage));
 
-  file.metadata = {{version_key, std::to_string(format_version)}, {model_key, json.dump()}};
-  file.metadata[checksum_key] = checksum(file);
+  file.metadata = {{version_key, std::to_string(format_version)},
+                   {model_key, json.dump(-1, ' ', false, Json::error_handler_t::replace)}};
+  file.seal(model_key);
   return file;
 }
 
@@ -165,13 +179,20 @@ void check_sizes(const Model& model, const Values& roots) {
     require(call.operands().size() == 1, call.op()->name);
     fits_plant(*std::ranges::find(model.plants, call.op(), &Plant::op), call.operands()[0].width(), call.width());
   }
-  if (const auto& inversion = model.inversion; inversion && inversion->plant) {
-    fits_plant(*inversion->plant, model.group(inversion->action).width(), model.group(inversion->outcome).width());
-  }
+  if (!model.inversion) return;
+  const Inversion& inversion = *model.inversion;
+  const Group& action = model.group(inversion.action);
+  const Group& outcome = model.group(inversion.outcome);
+  if (inversion.plant) fits_plant(*inversion.plant, action.width(), outcome.width());
+  for (const Value& value : {inversion.forward, inversion.judge})
+    require(value.empty() || value.shape() == Shape(outcome.width()), outcome.name);
+  for (const Value& value : {inversion.penalty, inversion.feasible})
+    require(value.empty() || value.shape() == Shape(), action.name);
+  require(!inversion.space || (inversion.space->fits(action.width()) && !inversion.forward.empty()), action.name);
 }
 
 Model to_model(const Safetensors& file) {
-  for (const char* key : {version_key, model_key, checksum_key}) {
+  for (const char* key : {version_key, model_key}) {
     if (!file.metadata.contains(key)) throw Error("it is not a .weft file");
     if (key == version_key && file.metadata.at(key) != std::to_string(format_version)) {
       throw Error(fmt::format("it has format version {}, and this Weft reads version {}", file.metadata.at(key),
@@ -182,20 +203,17 @@ Model to_model(const Safetensors& file) {
   Model model{.graph = Graph({to_precision(json.at("precision")), json.at("seed"), to_count(json.at("members"))}),
               .groups = json.at("groups"),
               .sequence = json.at("sequence").get<Sequence>(),
-              .held_out_errors = json.at("held_out_errors")};
+              .held_out_errors = json.at("held_out_errors"),
+              .recipe = json.at("recipe"),
+              .markers = json.at("markers")};
   add_variables(json.at("variables"), file, model.graph);
-  if (file.metadata.at(checksum_key) != checksum(file)) throw Error("it has been changed since it was saved");
+  file.verify(model_key);
 
   for (const Json& name : json.at("plants")) model.plants.push_back(builtin_plant(name));
   const Values roots = to_graph(json.at("graph"), model.graph, ops_of(model.plants));
   if (roots.size() < json.at("predicts").size()) throw Error("a prediction is missing");
   for (const Json& group : json.at("predicts")) model.predictions.push_back({group, roots[model.predictions.size()]});
-  if (const auto found = json.find("inversion"); found != json.end()) {
-    model.inversion = {found->at("action"), found->at("outcome"),
-                       found->contains("plant") ? std::optional(builtin_plant(found->at("plant"))) : std::nullopt,
-                       roots.size() > model.predictions.size() ? roots.back() : Value(),
-                       to_count(found->at("plant_calls"))};
-  }
+  if (json.contains("inversion")) model.inversion = to_inversion(json["inversion"], roots);
   for (const Json& stage : json.at("history"))
     model.history.push_back(to_history(stage, model.graph.options().members));
   check_sizes(model, roots);
@@ -208,8 +226,9 @@ std::string as_json(const History& history) { return from_history(history).dump(
 
 void save(const Model& model, const std::filesystem::path& path) { write_atomically(path, from_model(model).encode()); }
 
-Model load(const std::filesystem::path& path) {
-  const std::string bytes = read_bytes(path);
+Model load(const std::filesystem::path& path) { return decode_model(read_bytes(path), path); }
+
+Model decode_model(std::string_view bytes, const std::filesystem::path& path) {
   const auto refusal = [&](const std::string& why) {
     return Error(fmt::format("cannot load '{}': {}", path.string(), why));
   };

@@ -17,5 +17,7 @@ std::string as_json(const History& history);
 
 /// Refuses a file that is cut, edited or newer. Runs no code of the file's.
 Model load(const std::filesystem::path& path);
+/// The same for the bytes of a file. `path` names it in messages.
+Model decode_model(std::string_view bytes, const std::filesystem::path& path);
 
 }  // namespace weft

@@ -36,7 +36,8 @@ void add_statistics(Comparison& result) {
 
 }  // namespace
 
-std::vector<Comparison> compare(const Model& a, const Model& b, const Table& table, const ScoreOptions& options) {
+std::vector<Comparison> compare(const Model& a, const Model& b, const Table& given, const ScoreOptions& options) {
+  const Table table = given.with_missing(a.markers).with_missing(b.markers);
   const Table by_a = predict(a, table, {options.warmup});
   const Table by_b = predict(b, table, {options.warmup});
   const Rows rows = Rows::all(table, a.sequence.declared ? a.sequence : b.sequence);

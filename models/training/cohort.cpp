@@ -40,7 +40,7 @@ void Cohort::load(Executor& executor) const {
   }
 }
 
-void Cohort::advance(std::size_t epoch) {
+void Cohort::advance(std::chrono::steady_clock::time_point deadline) {
   if (finished()) return;
   const Stage& stage = context_->stage;
   const auto check_if_due = [&] {
@@ -51,10 +51,37 @@ void Cohort::advance(std::size_t epoch) {
     start();
     check_if_due();
   }
-  while (!finished() && epoch_ < epoch) run_epoch() ? check_if_due() : check(Ending::converged);
-  if (!finished()) return;
+  while (!finished()) {
+    run_epoch() ? check_if_due() : check(Ending::converged);
+    if (!finished() && std::chrono::steady_clock::now() >= deadline) return;
+  }
   stepper_.reset();
   scorer_ = {};
+}
+
+// Members that have not begun get no score, which leaves them out of the result.
+void Cohort::interrupt() {
+  if (epoch_ > 0) return check(Ending::interrupted);
+  for (std::size_t member = 0; !finished(); ++member) end(member, Ending::interrupted);
+}
+
+void Cohort::archive(Archive& state) {
+  state(epoch_, next_point_);
+  state.fixed(losses_);
+  for (std::optional<Referee>& referee : referees_) {
+    bool runs = referee.has_value();
+    state(runs);
+    if (!referee) continue;
+    if (runs) {
+      state(*referee);
+    } else {
+      referee.reset();
+      --running_;
+    }
+  }
+  if (finished() || epoch_ == 0) return;
+  if (state.is_reading()) start();
+  if (stepper_) state(*stepper_);
 }
 
 bool Cohort::run_epoch() {
@@ -115,7 +142,7 @@ void Cohort::end(std::size_t member, Ending ending) {
   Outcome& result = outcome(member);
   result.epochs = epoch_;
   result.ending = ending;
-  if (ending != Ending::diverged && epoch_ > 0 && result.curve.back().epoch != epoch_) {
+  if (ending != Ending::diverged && !result.curve.empty() && result.curve.back().epoch != epoch_) {
     result.curve.push_back({epoch_, losses_[member]});
   }
   std::optional<Referee>& referee = referees_[member];

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include "weft/models/training/referee.hpp"
 #include "weft/models/training/stepper.hpp"
 
@@ -26,9 +28,11 @@ class Cohort {
  public:
   Cohort(const StageContext& context, std::size_t first_member);
 
-  /// Trains up to `epoch`, or until all its members have stopped.
-  void advance(std::size_t epoch);
-  void interrupt() { check(Ending::interrupted); }
+  /// Trains for one epoch, and on until `deadline` or until all its members have stopped.
+  void advance(std::chrono::steady_clock::time_point deadline);
+  void interrupt();
+  void archive(Archive& state);
+  [[nodiscard]] std::size_t epoch() const { return epoch_; }
 
   [[nodiscard]] bool finished() const { return running_ == 0; }
   /// The last epoch's loss of its first member.

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "weft/graph/evaluate.hpp"
+#include "weft/graph/random.hpp"
 #include "weft/graph/rewrite.hpp"
 #include "weft/graph/walk.hpp"
 #include "weft/models/model/reuse.hpp"
@@ -18,14 +19,14 @@ Learner::Learner(Table table, LearnerOptions options)
     : table_(std::move(table)),
       options_(std::move(options)),
       dataset_{.folds = options_.folds},
-      model_{.graph = Graph(options_.graph), .sequence = options_.sequence} {
-  if (options_.sequence.declared && (options_.required || !options_.related.empty())) {
+      model_{.graph = Graph(options_.graph), .sequence = options_.sequence, .markers = table_.remarks().markers} {
+  const bool allows_missing = options_.fills_missing || !options_.required.empty();
+  if (options_.sequence.declared && (allows_missing || !options_.related.empty())) {
     throw Error(
-        fmt::format("'{}' is for independent rows, not for a sequence", options_.required ? "missing" : "related"));
+        fmt::format("'{}' is for independent rows, not for a sequence", allows_missing ? "missing" : "related"));
   }
   const auto usable = [&](const Table& source) {
-    return Rows::all(source, options_.sequence)
-        .complete_in(source, options_.required.value_or(std::vector<std::string>()));
+    return Rows::all(source, options_.sequence).complete_in(source, options_.required);
   };
   training_rows_ = usable(table_);
   if (!options_.related.empty()) training_rows_ = training_rows_.gathered_by(table_.column(options_.related));
@@ -62,11 +63,21 @@ void Learner::add_input(const std::string& name, const Group& group) {
   if (dataset_.validation) dataset_.validation->inputs[name] = group.read(validation_table(), validation_rows_.rows);
 }
 
+void Learner::add_noise(const Value& input) {
+  Random random = Random(options_.graph.seed).fork(input.name());
+  const auto fill = [&](Data& data, const Rows& rows) {
+    std::vector<double>& numbers = data.inputs[input.name()] = std::vector<double>(rows.rows.size() * input.width());
+    for (double& number : numbers) number = random.uniform(-1, 1);
+  };
+  fill(dataset_.training, training_rows_);
+  if (dataset_.validation) fill(*dataset_.validation, validation_rows_);
+}
+
 Value Learner::columns(const std::string& name, const std::vector<std::string>& patterns,
                        const std::optional<Scale>& scale) {
   if (dataset_.training.inputs.contains(name)) throw Error(fmt::format("there is a group '{}' already", name));
   Scale used = scale.value_or(options_.scale);
-  used.fills_missing = options_.required.has_value();
+  used.fills_missing = options_.fills_missing;
   Group group = Group::fit(name, table_, patterns, training_rows_.rows, used);
   for (const Group& parent : options_.inherited) group.inherit(parent);
   add_input(name, group);
@@ -93,6 +104,8 @@ void Learner::predicts(const std::string& group, const Arg& value) {
                             to_string(value.shape())),
                 place);
   }
+  if (std::ranges::any_of(dependencies({value}, Kind::input), is_noise))
+    throw Error(fmt::format("the prediction of '{}' holds noise", group), place, "noise() belongs in a loss");
   for (const std::string& column : target.columns()) {
     const auto holds_it = [&](const Value& input) {
       return !is_measurement(input) && model_.group_of(input).element_of(column);
@@ -114,9 +127,17 @@ void Learner::predicts(const std::string& group, const Arg& value) {
 
 void Learner::inverts(const std::string& action, const std::string& outcome, const std::optional<Plant>& plant,
                       const std::optional<Net>& forward) {
-  const auto inverse = std::ranges::find(model_.predictions, action, &Prediction::group);
-  if (inverse == model_.predictions.end()) throw Error(fmt::format("the model does not predict '{}'", action));
-  model_.inversion = {action, model_.group(outcome).name, plant, forward ? (*forward)(inverse->value) : Value()};
+  inverts({.action = action,
+           .outcome = outcome,
+           .plant = plant,
+           .forward = forward ? (*forward)(scaled_input(model_.group(action), model_.graph)) : Value()});
+}
+
+void Learner::inverts(Inversion inversion) {
+  if (std::ranges::count(model_.predictions, inversion.action, &Prediction::group) == 0)
+    throw Error(fmt::format("the model does not predict '{}'", inversion.action));
+  std::ignore = model_.group(inversion.outcome);
+  model_.inversion = std::move(inversion);
 }
 
 void Learner::require_sequence(const Value& value) const {
@@ -131,7 +152,8 @@ void Learner::prepare(const Value& loss, const Stage& stage) {
   for (const Value& value : {loss, stage.stop.monitor.empty() ? loss : stage.stop.monitor}) {
     require_sequence(value);
     for (const Value& input : dependencies({value}, Kind::input)) {
-      if (!dataset_.training.inputs.contains(input.name())) add_input(input.name(), model_.group_of(input));
+      if (dataset_.training.inputs.contains(input.name())) continue;
+      is_noise(input) ? add_noise(input) : add_input(input.name(), model_.group_of(input));
     }
   }
 }
@@ -144,9 +166,18 @@ void Learner::check(const Value& loss, const Stage& stage) {
 const History& Learner::train(const Value& loss, const Stage& stage, const RunOptions& options) {
   prepare(loss, stage);
   const auto calls = [&] { return model_.inversion && model_.inversion->plant ? model_.inversion->plant->calls() : 0; };
-  const std::size_t calls_before = calls();
-  model_.history.push_back(trainer_.train(loss, dataset_, stage, options));
-  if (model_.inversion) model_.inversion->plant_calls += calls() - calls_before;
+  std::size_t counted = calls();
+  std::size_t spent = 0;
+  const auto count_calls = [&] {
+    spent += calls() - counted;
+    counted = calls();
+  };
+  model_.history.push_back(trainer_.train(loss, dataset_, stage, options, [&](Archive& state) {
+    count_calls();
+    state(spent);
+  }));
+  count_calls();
+  if (model_.inversion) model_.inversion->plant_calls += spent;
   return model_.history.back();
 }
 

@@ -20,8 +20,10 @@ struct LearnerOptions {
   std::size_t folds = 0;
   /// Independent rows with the same value in this column are held out together.
   std::string related;
-  /// If given, rows that lack a value in one of these columns are left out, and other missing cells are filled in.
-  std::optional<std::vector<std::string>> required;
+  /// Rows that lack a value in one of these columns are left out.
+  std::vector<std::string> required;
+  /// Missing cells of other columns are filled in.
+  bool fills_missing = false;
   /// The groups of a model whose weights will be borrowed. Columns keep the scaling, and groups the order, they had
   /// there.
   std::vector<Group> inherited;
@@ -49,6 +51,8 @@ class Learner {
   /// Says that the prediction of `action` is an inverse, to be judged by its outcome: on `plant`, and by `forward`.
   void inverts(const std::string& action, const std::string& outcome, const std::optional<Plant>& plant,
                const std::optional<Net>& forward = {});
+  void inverts(Inversion inversion);
+  void set_recipe(std::string recipe) { model_.recipe = std::move(recipe); }
 
   /// Throws what `train` would about these arguments, without the work.
   void check(const Value& loss, const Stage& stage);
@@ -67,6 +71,8 @@ class Learner {
   /// The rows of the table that are trained or validated on.
   [[nodiscard]] std::size_t rows_in_use() const;
   [[nodiscard]] const Rows& training_rows() const { return training_rows_; }
+  /// The rows that are held out for validation.
+  [[nodiscard]] Table validation_part() const { return validation_table().only(validation_rows_.rows); }
   [[nodiscard]] const std::vector<double>& training_values(const Group& group) const {
     return dataset_.training.inputs.at(group.name);
   }
@@ -78,6 +84,7 @@ class Learner {
  private:
   void require_sequence(const Value& value) const;
   void prepare(const Value& loss, const Stage& stage);
+  void add_noise(const Value& input);
   void add_input(const std::string& name, const Group& group);
   [[nodiscard]] const Table& validation_table() const;
 

@@ -20,6 +20,8 @@ class Referee {
   /// Whether any score was better than that of the starting weights.
   [[nodiscard]] bool has_improved() const { return best_epoch_ > 0; }
 
+  void archive(Archive& state) { state(best_epoch_, scores_); }
+
  private:
   [[nodiscard]] bool falls_steeply(double score) const;
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "weft/graph/executor.hpp"
+#include "weft/models/training/archive.hpp"
 #include "weft/ops/optimizers.hpp"
 
 namespace weft {
@@ -103,6 +104,10 @@ struct Dataset {
 /// The variable that says for how many steps `measured` gives the measurement.
 inline constexpr const char* warmup_variable = "setting:warmup";
 
+/// Uniform numbers from -1 to 1, for a loss that a `Learner` trains. Adam and SGD draw them anew for each pass.
+Value noise(Graph graph, std::size_t width);
+bool is_noise(const Value& input);
+
 struct Progress {
   std::string stage;
   std::size_t epoch;
@@ -111,10 +116,17 @@ struct Progress {
   double seconds;  // spent on these epochs
 };
 
+class Checkpoint;
+
 struct RunOptions {
   ExecutorOptions executor;
-  /// Called about ten times a second, between epochs. Returning false ends the stage.
+  /// Called between epochs, about every `round_seconds`. Returning false ends the stage.
   std::function<bool(const Progress&)> on_progress;
+  Checkpoint* checkpoint = nullptr;
+  double round_seconds = 0.1;
+
+  /// For one of several runs side by side. Only the first reports its progress.
+  [[nodiscard]] RunOptions for_one_of_many(std::size_t number) const;
 };
 
 /// The loss is no longer a finite number, for every member.
@@ -129,9 +141,13 @@ const char* to_string(Ending ending);
 /// What became of one member in one stage.
 struct Outcome {
   struct Point {
+    void archive(Archive& state) { state(epoch, loss); }
+
     std::size_t epoch;
     double loss;  // the mean over that epoch's rows, each taken before its update
   };
+
+  void archive(Archive& state) { state(epochs, ending, score, met_target_at, curve, standard_errors); }
 
   std::size_t epochs = 0;
   Ending ending = Ending::epochs;

@@ -57,6 +57,8 @@ class Stepper {
 
   /// Gives each member's loss. Returns false once no further epoch would help.
   virtual bool run_epoch(std::size_t epoch, std::span<double> losses) = 0;
+  /// All that it carries from one epoch to the next.
+  virtual void archive(Archive& state) = 0;
   /// Adds what it knows of the weights as they now are.
   virtual void describe(Outcome& /*outcome*/) {}
 

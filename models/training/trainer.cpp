@@ -8,11 +8,10 @@
 #include <fmt/core.h>
 
 #include "weft/graph/evaluate.hpp"
-#include "weft/graph/parallel.hpp"
 #include "weft/graph/walk.hpp"
 #include "weft/models/solvers/batches.hpp"
 #include "weft/models/solvers/solvers.hpp"
-#include "weft/models/training/cohort.hpp"
+#include "weft/models/training/rounds.hpp"
 
 namespace weft {
 namespace {
@@ -107,24 +106,6 @@ void compile_scorer(StageContext& context, const Program& score, const Data& dat
   context.scorer = Pass(score, Plan::over(context.scored_rows, records_side_by_side, 1), data, options);
 }
 
-/// Advances all cohorts in rounds of about a tenth of a second, and reports between them.
-void run_cohorts(std::vector<Cohort>& cohorts, const std::string& name, const Stage& stage, const RunOptions& options) {
-  constexpr double round_seconds = 0.1;
-  const Clock::time_point start = Clock::now();
-  for (std::size_t epoch = 0, stride = 1;;) {
-    const Clock::time_point round_start = Clock::now();
-    epoch = options.on_progress ? std::min(epoch + stride, stage.epochs) : stage.epochs;
-    parallel_for(cohorts.size(), options.executor.threads, [&](std::size_t n) { cohorts[n].advance(epoch); });
-    const auto running = std::ranges::find_if_not(cohorts, &Cohort::finished);
-    if (running == cohorts.end()) return;
-    if (!options.on_progress({name, epoch, stage.epochs, running->loss(), seconds_since(start)})) {
-      for (Cohort& cohort : cohorts) cohort.interrupt();
-      return;
-    }
-    if (seconds_since(round_start) < round_seconds / 2) stride *= 2;
-  }
-}
-
 }  // namespace
 
 void check_stage(const Value& loss, const Dataset& data, const Stage& stage) {
@@ -135,7 +116,8 @@ void check_stage(const Value& loss, const Dataset& data, const Stage& stage) {
   starting_values(loss.graph(), stage, data, objective);
 }
 
-History Trainer::train(const Value& loss, const Dataset& data, const Stage& stage, const RunOptions& options) {
+History Trainer::train(const Value& loss, const Dataset& data, const Stage& stage, const RunOptions& options,
+                       const std::function<void(Archive&)>& also) {
   check_settings(stage, data);
   const Clock::time_point start = Clock::now();
   Graph graph = loss.graph();
@@ -147,7 +129,8 @@ History Trainer::train(const Value& loss, const Dataset& data, const Stage& stag
   const std::size_t lanes = cohort_size(loss, stage, pieces.records(), options.executor);
   const Objective objective(loss, stage, data, lanes);
   const std::uint64_t shuffle_seed = Random(graph.options().seed).fork("order").fork(stages_).bits();
-  const std::unique_ptr<Stepper> stepper = make_stepper({objective, stage, data.training, pieces, shuffle_seed});
+  const Problem problem{objective, stage, data.training, pieces, shuffle_seed};
+  const std::unique_ptr<Stepper> stepper = make_stepper(problem);
   Store store = starting_values(graph, stage, data, objective);
   for (const auto& [name, values] : optimizer_state_) {
     if (stage.keep_optimizer && store.contains(name)) store[name] = values;
@@ -159,9 +142,7 @@ History Trainer::train(const Value& loss, const Dataset& data, const Stage& stag
                  options.executor);
   history.compile_seconds = seconds_since(start);
 
-  std::vector<Cohort> cohorts;
-  for (std::size_t first = 0; first < members; first += lanes) cohorts.emplace_back(context, first);
-  run_cohorts(cohorts, history.stage, stage, options);
+  run_rounds(context, problem, data, history.stage, options, also);
   history.run_seconds = seconds_since(start) - history.compile_seconds;
 
   if (std::ranges::all_of(history.members, [](const Outcome& outcome) { return std::isnan(outcome.score); })) {

@@ -8,8 +8,10 @@ namespace weft {
 class Trainer {
  public:
   /// Lowers the mean of `loss` over the rows, and leaves the result in the weights of its graph. Throws `Divergence`,
-  /// and changes no weight, if every member diverges with no earlier weights to fall back on.
-  History train(const Value& loss, const Dataset& data, const Stage& stage, const RunOptions& options = {});
+  /// and changes no weight, if every member diverges with no earlier weights to fall back on. `also` is state of the
+  /// caller's own, to be kept in the checkpoint with the stage's.
+  History train(const Value& loss, const Dataset& data, const Stage& stage, const RunOptions& options = {},
+                const std::function<void(Archive&)>& also = {});
 
  private:
   std::size_t stages_ = 0;

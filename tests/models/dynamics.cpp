@@ -69,7 +69,7 @@ TEST_CASE("the error one step ahead takes off the error of the step before") {
 TEST_CASE("fit identifies a system of several inputs, outputs and records") {
   const Fitted fitted = fit(tanks(4, 200, 1), {.targets = {"upper", "lower"}, .sequence = true, .group = "run"});
   CHECK_CONTAINS(fitted.notes.at(0), "'seconds' only ever rises");
-  CHECK_CONTAINS(fitted.model_file, "sequence = \"run\"");
+  CHECK_CONTAINS(fitted.model.recipe, "sequence = \"run\"");
 
   const Table fresh = tanks(3, 120, 2);
   const Scores warmed = score(fitted.model, fresh, {.warmup = 10})[0];

@@ -46,7 +46,7 @@ TEST_CASE("fit comes near the noise, says how near, and its model file trains th
   const Fitted fitted = fit(table, {.targets = {"strength"}});
   CHECK(has_note(fitted, "'serial' has too many different labels"));
   CHECK(has_note(fitted, "'line' is constant"));
-  CHECK_CONTAINS(fitted.model_file, "skewed = [\"age\"]");
+  CHECK_CONTAINS(fitted.model.recipe, "skewed = [\"age\"]");
   CHECK_FALSE(fitted.linear_is_as_good);
   CHECK(fitted.linear.columns[0].rmse == near(0.7, 0.1));
 
@@ -68,7 +68,7 @@ TEST_CASE("fit comes near the noise, says how near, and its model file trains th
   CHECK(covered / 2000 == near(0.8, 0.08));
   CHECK_ERROR(predict(model, fresh, {.interval = 0.999}), "up to 0.9967");
 
-  const Model again = ModelFile(folder.write("m.toml", fitted.model_file)).train();
+  const Model again = ModelFile(folder.write("m.toml", fitted.model.recipe)).train();
   CHECK(to_csv(predict(again, fresh)) == to_csv(predict(model, fresh)));
 }
 

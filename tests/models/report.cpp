@@ -183,11 +183,11 @@ TEST_CASE("an inverse is judged by its plant, or else by its forward model") {
   const auto first_achieved = [&] {
     return read_dots(chart_of(report(model, wanted), "achieved x against wanted x"))[0].y;
   };
-  model.inversion = {"y", "in", plant, 5 * model.predictions[0].value};
+  model.inversion = {"y", "in", plant, 0, 5 * scaled_input(model.group("y"), model.graph)};
   CHECK(first_achieved() == near(6, 0.01));
   model.inversion->plant.reset();
   CHECK(first_achieved() == near(10, 0.01));
-  model.inversion->opinion = {};
+  model.inversion->forward = {};
   CHECK_FALSE(has(report(model, wanted), "Wanted against achieved"));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,11 +10,34 @@ namespace weft::cli {
 
 /// The arguments of all commands; each uses some.
 struct Arguments {
+  std::string command_line;
   std::string model;
   std::string other_model;
   std::string data;
   std::string output;
+  std::string report;
   bool json = false;
+  std::map<std::string, std::vector<std::string>> format;  // of tables
+  bool resume = false;
+  double checkpoint_seconds = 30;
+
+  std::string plant;
+  std::vector<std::string> plants;  // NAME=COMMAND
+  std::optional<std::size_t> plant_calls;
+  std::optional<std::size_t> plant_copies;
+  std::optional<double> plant_timeout;
+  std::string plant_log;
+
+  std::vector<std::string> bounds;
+  std::vector<std::string> fixed;
+  std::vector<std::string> discrete;
+  std::vector<std::string> constraints;
+  std::string cost;
+  std::string forward;
+  bool anywhere = false;
+  double effort = 1;
+  bool refine = false;
+  std::optional<std::size_t> designs;
 
   std::optional<std::uint64_t> seed;
   std::size_t threads = 0;
@@ -39,7 +63,12 @@ struct Arguments {
   std::vector<std::string> only;
 };
 
+/// Runs the command that the arguments name. Returns false if they are not understood.
+bool dispatch(int argc, char** argv);
+
 void fit(const Arguments& arguments);
+void invert(const Arguments& arguments);
+void report(const Arguments& arguments);
 void train(const Arguments& arguments);
 void data(const Arguments& arguments);
 void graph(const Arguments& arguments);

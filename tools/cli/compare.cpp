@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "input.hpp"
 #include "output.hpp"
-#include "weft/models/data/csv.hpp"
 #include "weft/models/storage/weft_file.hpp"
 
 namespace weft::cli {
@@ -64,9 +64,14 @@ Table row_by_row(const std::vector<Comparison>& comparisons) {
 }  // namespace
 
 void compare(const Arguments& arguments) {
+  if (!arguments.report.empty())
+    check_output(arguments.report, {arguments.model, arguments.other_model, arguments.data});
   const Model a = load(arguments.model);
   const Model b = load(arguments.other_model);
-  const auto comparisons = weft::compare(a, b, read_table(arguments.data), {arguments.warmup, arguments.by});
+  const auto comparisons = weft::compare(a, b, read_data(arguments), {arguments.warmup, arguments.by});
+  write_report(arguments, [&](const ReportOptions& page) {
+    return weft::report(comparisons, arguments.model, arguments.other_model, page);
+  });
   if (arguments.rows) return print_table(row_by_row(comparisons), arguments.json);
   Json json;
   std::string text;

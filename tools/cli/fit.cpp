@@ -4,10 +4,9 @@
 
 #include <fmt/core.h>
 
-#include "output.hpp"
-#include "weft/models/data/csv.hpp"
+#include "input.hpp"
+#include "run.hpp"
 #include "weft/models/data/files.hpp"
-#include "weft/models/storage/weft_file.hpp"
 
 namespace weft::cli {
 namespace {
@@ -35,27 +34,23 @@ std::string as_text(const Fitted& fitted) {
 }  // namespace
 
 void fit(const Arguments& arguments) {
-  namespace fs = std::filesystem;
-  const Table table = read_table(arguments.data);
-  check_output(arguments.output, {arguments.data});
-  if (!arguments.model.empty()) check_output(arguments.model, {arguments.data, arguments.output});
-
-  StatusLine status;
-  const FitOptions options{
-      .targets = arguments.targets,
-      .inputs = arguments.inputs,
-      .sequence = arguments.sequence,
-      .group = arguments.group,
-      .seed = arguments.seed.value_or(0),
-      .data_path =
-          fs::proximate(arguments.data, fs::absolute(arguments.model.empty() ? "m" : arguments.model).parent_path()),
-      .run = run_options(arguments, status)};
+  Run run(arguments);
+  run.check_outputs({arguments.data}, {arguments.model});
+  const Table table = read_data(arguments);
+  const FitOptions options{.targets = arguments.targets,
+                           .inputs = arguments.inputs,
+                           .sequence = arguments.sequence,
+                           .group = arguments.group,
+                           .seed = arguments.seed.value_or(0),
+                           .file = data_file_of(arguments),
+                           .run = run.options()};
   const Fitted fitted = weft::fit(table, options);
-  status.clear();
-  save(fitted.model, arguments.output);
-  if (!arguments.model.empty()) write_atomically(arguments.model, fitted.model_file);
+  run.save(fitted.model, table);
+  if (!arguments.model.empty()) write_atomically(arguments.model, fitted.model.recipe);
 
-  for (const std::string& text : fitted.notes) note(text);
+  for (const std::string& text : fitted.notes) {
+    if (std::ranges::count(table.remarks().notes, text) == 0) note(text);
+  }
   if (!arguments.json) return print(fmt::format("{}saved {}\n", as_text(fitted), arguments.output));
   print_json({{"output", arguments.output},
               {"held_out", to_json(fitted.held_out)},

@@ -4,7 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "output.hpp"
+#include "input.hpp"
+#include "run.hpp"
 #include "weft/models/model/drawing.hpp"
 #include "weft/models/model/notes.hpp"
 #include "weft/models/storage/weft_file.hpp"
@@ -12,10 +13,11 @@
 namespace weft::cli {
 namespace {
 
-Model run_stages(ModelFile& file, const Arguments& arguments) {
-  StatusLine status;
-  return file.train(run_options(arguments, status), [&](const History& stage) {
-    status.clear();
+bool is_model_file(const std::string& path) { return path.ends_with(".toml") || path.ends_with(".TOML"); }
+
+Model run_stages(ModelFile& file, Run& run) {
+  return file.train(run.options(true), [&](const History& stage) {
+    run.status.clear();
     fmt::print(stderr, "{} (compiled in {:.3f} s, ran in {:.3f} s)\n", describe(stage), stage.compile_seconds,
                stage.run_seconds);
     const StopRule& rule = file.steps()[file.learner().model().history.size() - 1].stage.stop;
@@ -25,7 +27,12 @@ Model run_stages(ModelFile& file, const Arguments& arguments) {
   });
 }
 
-void report(const ModelFile& file, const Model& model, const Arguments& arguments) {
+std::size_t warmup_of(const ModelFile& file) {
+  const Stage last = file.steps().empty() ? Stage() : file.steps().back().stage;
+  return last.warmup.value_or(all) == all ? last.burn_in : last.warmup.value_or(0);
+}
+
+void print_scores(const ModelFile& file, const Model& model, const Arguments& arguments) {
   const Learner& learner = file.learner();
   Json json{{"output", arguments.output}, {"stages", Json::array()}};
   for (const History& stage : learner.model().history) {
@@ -34,8 +41,7 @@ void report(const ModelFile& file, const Model& model, const Arguments& argument
     entry["run_seconds"] = stage.run_seconds;
   }
   std::string text = standard_errors(model).empty() ? "" : describe_weights(model);
-  const Stage last = file.steps().empty() ? Stage() : file.steps().back().stage;
-  const std::size_t warmup = last.warmup.value_or(all) == all ? last.burn_in : last.warmup.value_or(0);
+  const std::size_t warmup = warmup_of(file);
   json["warmup"] = warmup;
   const auto add = [&](const char* key, const char* rows, const Scores& scores) {
     json[key] = to_json(scores);
@@ -43,7 +49,9 @@ void report(const ModelFile& file, const Model& model, const Arguments& argument
                         warmup > 0 ? fmt::format(", with --warmup {}", warmup) : "", describe(scores));
   };
   if (!model.predictions.empty()) {
-    add("training", "training rows", learner.training_scores(model, warmup));
+    // An outside simulator may be slow, so where there are validation rows it scores those alone.
+    if (arguments.plants.empty() || !learner.has_validation())
+      add("training", "training rows", learner.training_scores(model, warmup));
     if (learner.has_validation()) add("validation", "validation rows", learner.validation_scores(model, warmup));
     if (const auto scores = learner.out_of_fold_scores(warmup))
       add("out_of_fold", "rows, each out of its fold", *scores);
@@ -69,29 +77,36 @@ std::string draw_model_file(const Arguments& arguments, const DrawOptions& optio
 }  // namespace
 
 void train(const Arguments& arguments) {
+  Run run(arguments);
   ModelFile file(arguments.model, overrides_of(arguments));
-  check_output(arguments.output, file.sources());
-  const std::array sounds{arguments.wav + "-wanted.wav", arguments.wav + "-played.wav"};
+  std::vector<std::filesystem::path> sounds;
   if (!arguments.wav.empty()) {
     instrument_of(file.learner().model());
-    for (const std::string& path : sounds) check_output(path, file.sources());
+    sounds = {arguments.wav + "-wanted.wav", arguments.wav + "-played.wav"};
   }
+  run.check_outputs(file.sources(), sounds);
   for (const std::string& text : file.notes()) note(text);
-  const Model model = run_stages(file, arguments);
-  save(model, arguments.output);
-  if (!arguments.wav.empty()) write_notes(model, file.learner().table(), sounds[0], sounds[1]);
-  report(file, model, arguments);
+
+  const Model model = run_stages(file, run);
+  const Learner& learner = file.learner();
+  const bool shows_held_out = !arguments.report.empty() && learner.has_validation();
+  run.save(model, shows_held_out ? learner.validation_part() : learner.table(), warmup_of(file));
+  if (!sounds.empty()) write_notes(model, learner.table(), sounds[0], sounds[1]);
+  print_scores(file, model, arguments);
 }
 
 void data(const Arguments& arguments) {
-  print_table(ModelFile(arguments.model, overrides_of(arguments)).learner().table(), arguments.json);
+  if (is_model_file(arguments.model))
+    return print_table(ModelFile(arguments.model, overrides_of(arguments)).learner().table(), arguments.json);
+  print_table(read_data({.data = arguments.model, .format = arguments.format}), arguments.json);
 }
 
 void graph(const Arguments& arguments) {
   const DrawOptions options{arguments.gradients, arguments.unroll};
-  const bool is_model_file = arguments.model.ends_with(".toml");
-  if (!is_model_file && arguments.stage != 0) throw Error("--stage needs a model file, which holds the losses");
-  const std::string text = is_model_file ? draw_model_file(arguments, options) : draw(load(arguments.model), options);
+  if (!is_model_file(arguments.model) && arguments.stage != 0)
+    throw Error("--stage needs a model file, which holds the losses");
+  const std::string text =
+      is_model_file(arguments.model) ? draw_model_file(arguments, options) : draw(load(arguments.model), options);
   arguments.json ? print_json({{"graphviz", text}}) : print(text);
 }
 

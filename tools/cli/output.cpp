@@ -25,16 +25,6 @@ std::string describe_outcome(const char* whose, double mse) {
 
 }  // namespace
 
-Overrides overrides_of(const Arguments& arguments) {
-  Overrides overrides{.seed = arguments.seed};
-  for (const std::string& assignment : arguments.constants) {
-    const std::size_t equals = assignment.find('=');
-    if (equals == std::string::npos) throw Error(fmt::format("--set takes NAME=VALUE, not '{}'", assignment));
-    overrides.constants[assignment.substr(0, equals)] = assignment.substr(equals + 1);
-  }
-  return overrides;
-}
-
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw Failure("cannot write the output: " + std::generic_category().message(errno));
@@ -53,7 +43,7 @@ void print_table(const Table& table, bool as_json) {
     Json& cells = columns[name] = Json::array();
     const bool is_text = column.is_text();
     for (std::size_t row = 0; row < table.rows(); ++row)
-      cells.push_back(is_text ? Json(column.label(row)) : Json(column.number(row)));
+      cells.push_back(column.is_missing(row) ? Json() : (is_text ? Json(column.label(row)) : Json(column.number(row))));
   }
   print_json({{"columns", std::move(columns)}});
 }
@@ -133,7 +123,7 @@ std::string describe(const Scores& scores) {
   constexpr std::size_t most_columns = 20;
   std::vector<std::vector<std::string>> rows{{"column", "RMSE", "MAE", "largest", "R2"}};
   std::string text;
-  for (const ColumnScore& score : scores.columns) {
+  for (const ColumnScore& score : scores.columns.empty() ? scores.outcomes : scores.columns) {
     if (score.accuracy) {
       text += fmt::format("{}: {:.1f}% right\n", score.column, 100 * *score.accuracy);
     } else if (rows.size() <= most_columns) {
@@ -154,21 +144,25 @@ std::string describe(const Scores& scores) {
                         growth > telling_growth ? "; the model relies on the order of the rows" : "");
   }
   if (scores.mse_on_plant) text += describe_outcome("outcome on the plant", *scores.mse_on_plant);
+  if (scores.mse_judged) text += describe_outcome("by an independent forward model", *scores.mse_judged);
   if (scores.mse_expected) text += describe_outcome("as the forward model expects it", *scores.mse_expected);
   return text;
 }
 
 Json to_json(const Scores& scores) {
   Json json{{"rows", scores.rows}, {"columns", Json::object()}};
-  for (const ColumnScore& s : scores.columns) {
-    json["columns"][s.column] = s.accuracy
-                                    ? Json{{"accuracy", *s.accuracy}}
-                                    : Json{{"rmse", s.rmse}, {"mae", s.mae}, {"largest", s.largest}, {"r2", s.r2}};
+  for (const auto& [key, columns] : {std::pair("columns", &scores.columns), {"outcomes", &scores.outcomes}}) {
+    for (const ColumnScore& s : *columns) {
+      json[key][s.column] = s.accuracy ? Json{{"accuracy", *s.accuracy}}
+                                       : Json{{"rmse", s.rmse}, {"mae", s.mae}, {"largest", s.largest}, {"r2", s.r2}};
+    }
   }
   if (scores.mse) json["rmse"] = std::sqrt(*scores.mse);
   if (scores.mse_one_step) json["rmse_one_step"] = std::sqrt(*scores.mse_one_step);
   if (scores.mse_alone) json["rmse_rows_alone"] = std::sqrt(*scores.mse_alone);
-  for (const auto& [key, mse] : {std::pair("plant", scores.mse_on_plant), {"forward_model", scores.mse_expected}}) {
+  for (const auto& [key, mse] : {std::pair("plant", scores.mse_on_plant),
+                                 {"independent_forward_model", scores.mse_judged},
+                                 {"forward_model", scores.mse_expected}}) {
     if (mse) json[key] = {{"rmse", std::sqrt(*mse)}, {"bits", bits_of_mse(*mse)}};
   }
   return json;
@@ -188,21 +182,17 @@ void StatusLine::clear() noexcept {
   shown_ = false;
 }
 
-RunOptions run_options(const Arguments& arguments, StatusLine& status) {
-  RunOptions options{
-      {.backend = arguments.interpret ? Backend::interpreter : Backend::compiler, .threads = arguments.threads}};
-  if (!StatusLine::is_visible()) return options;
-  options.on_progress = [&status](const Progress& p) {
-    status.show(fmt::format("stage {}: epoch {} of {}, loss {}", p.stage, p.epoch, p.epochs, brief(p.loss)),
-                static_cast<double>(p.epoch) / static_cast<double>(p.epochs), p.seconds);
-    return true;
-  };
-  return options;
+void write_report(const Arguments& arguments, const std::function<std::string(const ReportOptions&)>& make) {
+  if (arguments.report.empty()) return;
+  const std::filesystem::path subject = arguments.output.empty() ? arguments.model : arguments.output;
+  write_atomically(arguments.report, make({subject.filename(), arguments.command_line, arguments.warmup}));
 }
 
 void check_output(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others) {
   for (const std::filesystem::path& other : others) {
-    if (exists(path) && exists(other) ? equivalent(path, other) : absolute(path) == absolute(other)) {
+    if (other.empty()) continue;
+    if (exists(path) && exists(other) ? equivalent(path, other)
+                                      : weakly_canonical(absolute(path)) == weakly_canonical(absolute(other))) {
       throw Error(fmt::format("the output '{}' is also an input, or another output", path.string()), {},
                   "choose another name");
     }

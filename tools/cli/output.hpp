@@ -3,14 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
-#include "weft/models/files/model_file.hpp"
+#include "weft/models/report/report.hpp"
 
-// What several commands share.
+// What several commands print and write.
 namespace weft::cli {
 
 using Json = nlohmann::ordered_json;
-
-Overrides overrides_of(const Arguments& arguments);
 
 /// To standard output. Throws if it cannot be written.
 void print(std::string_view text);
@@ -50,7 +48,8 @@ class StatusLine {
   bool shown_ = false;
 };
 
-RunOptions run_options(const Arguments& arguments, StatusLine& status);
+/// Writes the page that `make` gives, if `--report` asks for one.
+void write_report(const Arguments& arguments, const std::function<std::string(const ReportOptions&)>& make);
 
 /// Refuses a path that cannot be written, or that is one of `others`.
 void check_output(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others);

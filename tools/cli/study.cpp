@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "input.hpp"
 #include "output.hpp"
 #include "weft/models/study/statistics.hpp"
 
@@ -110,6 +111,7 @@ Json as_json(const StudyResult& study) {
 }  // namespace
 
 void study(const Arguments& arguments) {
+  if (!arguments.report.empty()) check_output(arguments.report, {arguments.model});
   StatusLine status;
   const auto start = std::chrono::steady_clock::now();
   const auto on_progress = [&](std::size_t done, std::size_t total) {
@@ -119,6 +121,7 @@ void study(const Arguments& arguments) {
   const StudyResult result = run_study(
       arguments.model, {overrides_of(arguments), arguments.seeds, arguments.only, arguments.threads, on_progress});
   status.clear();
+  write_report(arguments, [&](const ReportOptions& page) { return weft::report(result, page); });
   arguments.json ? print_json(as_json(result)) : print(as_text(result));
 }
 

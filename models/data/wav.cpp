@@ -1,5 +1,8 @@
-#include "weft/models/plants/wav.hpp"
+#include "weft/models/data/wav.hpp"
 
+#include <sndfile.hh>
+#include <fmt/core.h>
+#include "weft/graph/limits.hpp"
 #include <algorithm>
 #include <cmath>
 
@@ -17,6 +20,22 @@ std::string little_endian(std::int64_t number, int bytes) {
 std::string chunk(const char* tag, const std::string& body) { return tag + little_endian(std::ssize(body), 4) + body; }
 
 }  // namespace
+
+Table read_wav(const std::filesystem::path& path) {
+  SndfileHandle sound(path.c_str());
+  if (sound.error() != 0) throw Error(fmt::format("cannot read '{}': {}", path.string(), sound.strError()));
+  const auto channels = static_cast<std::size_t>(sound.channels());
+  const auto frames = static_cast<std::size_t>(sound.frames());
+  if (frames > limits::file_bytes / sizeof(double) / channels) throw Error(fmt::format("'{}' is too long", path.string()));
+  std::vector<double> samples(frames * channels);
+  if (sound.readf(samples.data(), sound.frames()) != sound.frames()) throw Error(fmt::format("'{}' is cut short", path.string()));
+
+  std::vector<std::string> names;
+  while (names.size() < channels) names.push_back(std::to_string(names.size() + 1));
+  Table table({}, fmt::format("'{}', whose channels are numbered,", path.string()));
+  table.add(names, samples);
+  return table;
+}
 
 void write_wav(const std::filesystem::path& path, std::span<const double> samples) {
   constexpr std::int64_t pcm = 1;

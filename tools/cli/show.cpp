@@ -1,14 +1,9 @@
-// The commands that take one trained model.
-
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include "output.hpp"
 #include "weft/graph/walk.hpp"
-#include "weft/models/data/csv.hpp"
-#include "weft/models/model/predict.hpp"
-#include "weft/models/model/start_state.hpp"
 #include "weft/models/storage/weft_file.hpp"
 
 namespace weft::cli {
@@ -68,6 +63,7 @@ Json contents(const Model& model) {
     json["parameters"][name] = nested(weight, options.members);
     if (weight.role == Variable::Role::frozen) json["frozen"].push_back(name);
   }
+  json["model_file"] = model.recipe;
   if (const auto errors = standard_errors(model); !errors.empty()) json["standard_errors"] = errors;
   for (const History& stage : model.history) json["stages"].push_back(to_json(stage));
   return json;
@@ -91,61 +87,7 @@ std::string summary(const Model& model) {
   return text;
 }
 
-void note_cautions(const Model& model, const Table& table) {
-  constexpr std::size_t most_listed = 10;
-  for (auto [column, outside, filled] : cautions(model, table)) {
-    if (filled > 0)
-      note(fmt::format("column '{}' lacks {} values, which are filled in as in training", column, filled));
-    if (outside.empty()) continue;
-    const std::string more =
-        outside.size() > most_listed ? fmt::format(" and {} more", outside.size() - most_listed) : "";
-    outside.resize(std::min(outside.size(), most_listed));
-    for (std::size_t& row : outside) ++row;
-    note(fmt::format("column '{}' is outside the training range in row {}{}", column, fmt::join(outside, ", "), more));
-  }
-}
-
-Model load_for_data(const Arguments& arguments) {
-  Model model = load(arguments.model);
-  const Values outputs = model.outputs();
-  const bool measures =
-      std::ranges::any_of(dependencies(outputs, Kind::input), is_measurement) || !start_weights(outputs).empty();
-  if (measures && arguments.warmup == 0)
-    note("this model can set its state from the first measured targets: see --warmup");
-  if (!measures && arguments.warmup > 0)
-    note("this model has no measured() and no start to fit, so it reads no target during the warm-up");
-  return model;
-}
-
 }  // namespace
-
-void predict(const Arguments& arguments) {
-  const Model model = load_for_data(arguments);
-  const Table table = read_table(arguments.data);
-  const Table predicted = weft::predict(model, table, {.warmup = arguments.warmup, .interval = arguments.interval});
-  note_cautions(model, table);
-  print_table(predicted, arguments.json);
-}
-
-void eval(const Arguments& arguments) {
-  const Model model = load_for_data(arguments);
-  const Table table = read_table(arguments.data);
-  const std::vector<Scores> parts = score(model, table, {arguments.warmup, arguments.by});
-  note_cautions(model, table);
-  if (!model.sequence.declared && parts[0].rows < table.rows())
-    note(fmt::format("{} rows lack a target, and are left out", table.rows() - parts[0].rows));
-  Json json = to_json(parts[0]);
-  std::string text = fmt::format("{} rows:\n{}", parts[0].rows, describe(parts[0]));
-  for (const Scores& part : std::span(parts).subspan(1)) {
-    json["by"][part.label] = to_json(part);
-    text += fmt::format("\n{} = {}, {} rows:\n{}", arguments.by, part.label, part.rows, describe(part));
-  }
-  if (model.inversion && model.inversion->plant) {
-    json["plant_calls"] = model.inversion->plant_calls;
-    text += fmt::format("plant calls in training: {}\n", model.inversion->plant_calls);
-  }
-  arguments.json ? print_json(json) : print(text);
-}
 
 void show(const Arguments& arguments) {
   const Model model = load(arguments.model);

@@ -1,0 +1,36 @@
+#include "weft/models/data/ledger.hpp"
+
+#include <sstream>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "weft/models/data/files.hpp"
+
+namespace weft {
+
+Ledger::Ledger(std::filesystem::path path, std::string header)
+    : path_(std::move(path)), header_(std::move(header) + '\n') {
+  require_writable(path_);
+  if (!exists(path_)) return;
+  const std::string text = read_text(path_).text;
+  if (!text.starts_with(header_) && !header_.starts_with(text)) {
+    throw Error(fmt::format("'{}' holds the results of other work", path_.string()), {},
+                "move it, or choose another name");
+  }
+  const std::string whole = text.substr(0, text.rfind('\n') + 1);
+  if (whole != text) write_atomically(path_, whole);
+  if (whole.size() < header_.size()) return;
+
+  std::istringstream rest(whole.substr(std::exchange(header_, {}).size()));
+  for (std::string line; std::getline(rest, line);) lines_.push_back(line);
+}
+
+void Ledger::append(const std::string& line) {
+  if (!file_.is_open()) file_.open(path_, std::ios::app | std::ios::binary);
+  if (!(file_ << std::exchange(header_, {}) << line << '\n' << std::flush)) {
+    throw Failure(fmt::format("cannot write '{}': {}", path_.string(), std::generic_category().message(errno)));
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,61 @@
+#include "weft/models/data/read.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <fmt/core.h>
+
+#include "weft/graph/names.hpp"
+#include "weft/models/data/csv.hpp"
+#include "weft/models/data/files.hpp"
+#include "weft/models/data/numbers.hpp"
+#include "weft/models/data/wav.hpp"
+#include "weft/models/data/xlsx.hpp"
+
+namespace weft {
+
+const std::vector<std::string>& TableFormat::keys() {
+  static const std::vector<std::string> all{"delimiter", "decimal", "header", "skip", "marker", "sheet", "close_gaps"};
+  return all;
+}
+
+void TableFormat::set(const std::string& key, const std::string& value) {
+  const auto require = [&](bool fits, const char* expected) {
+    if (!fits) throw Error(fmt::format("'{}' must be {}, not '{}'", key, expected, value));
+  };
+  if (key == "delimiter") {
+    require(value == "tab" || value == "space" || (value.size() == 1 && value != "\""), "one character, tab or space");
+    delimiter = value == "tab" ? '\t' : (value == "space" ? ' ' : value[0]);
+  } else if (key == "decimal") {
+    require(value == "." || value == ",", "'.' or ','");
+    decimal = value[0];
+  } else if (key == "header" || key == "close_gaps") {
+    require(value == "true" || value == "false", "true or false");
+    (key == "header" ? header.emplace() : close_gaps) = value == "true";
+  } else if (key == "skip") {
+    const double lines = parse_number(value);
+    require(lines >= 0 && lines < 1e9 && lines == std::floor(lines), "a number of lines");
+    skip = static_cast<std::size_t>(lines);
+  } else if (key == "marker") {
+    markers.push_back(value);
+  } else if (key == "sheet") {
+    sheet = value;
+  } else {
+    throw Error(fmt::format("a table has no setting '{}'", key), {}, suggest(key, keys()));
+  }
+}
+
+Table read_table(const std::filesystem::path& path, const TableFormat& format) {
+  const std::string extension = boost::to_lower_copy(path.extension().string(), std::locale::classic());
+  if (extension == ".wav") return read_wav(path);
+  if (extension == ".xls" || extension == ".ods")
+    throw Error(fmt::format("'{}' is a kind of workbook that Weft does not read", path.string()), {}, "save it as .xlsx");
+  if (extension != ".xlsx" && extension != ".xlsm") return parse_table(read_text(path), format);
+
+  TableFormat of_sheet = format;
+  of_sheet.delimiter = ',';
+  return parse_table(sheet_as_csv(path, format.sheet), of_sheet);
+}
+
+}  // namespace weft

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+
+#include "weft/models/data/table.hpp"
+
+namespace weft {
+
+/// What a file cannot always show of itself. Whatever is left empty is worked out from its rows.
+struct TableFormat {
+  /// Sets one of `keys` from text, as a model file or the command line gives it.
+  void set(const std::string& key, const std::string& value);
+  static const std::vector<std::string>& keys();
+
+  /// A space stands for any run of spaces and tabs.
+  std::optional<char> delimiter;
+  std::optional<char> decimal;
+  std::optional<bool> header;
+  /// Lines at the top that are no part of the table.
+  std::size_t skip = 0;
+  /// Further cells that mean "missing", such as -200.
+  std::vector<std::string> markers;
+  /// Of a workbook. It must be named if several hold data.
+  std::string sheet;
+  /// Empty rows within a sequence are layout, and not lost steps.
+  bool close_gaps = false;
+};
+
+/// Reads delimited text, an .xlsx workbook or a .wav recording. Without a header the columns are named "1", "2" and so
+/// on.
+Table read_table(const std::filesystem::path& path, const TableFormat& format = {});
+
+}  // namespace weft

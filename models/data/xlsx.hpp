@@ -1,0 +1,14 @@
+#pragma once
+
+// Private to data/.
+
+#include <filesystem>
+
+#include "weft/graph/error.hpp"
+
+namespace weft {
+
+/// The values of a workbook's sheet, with one line for each of its rows. An empty `name` takes the only one with data.
+Source sheet_as_csv(const std::filesystem::path& path, const std::string& name);
+
+}  // namespace weft

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "weft/graph/graph.hpp"
+
+namespace weft {
+
+/// The designs that an inverse may give, element by element and in the user's units.
+struct DesignSpace {
+  /// A column that takes only some values. Those of a text column are vectors.
+  struct Choice {
+    [[nodiscard]] std::size_t end() const { return first + options[0].size(); }
+
+    std::size_t first = 0;
+    std::vector<std::vector<double>> options;
+  };
+
+  /// `design` with each choice made as nearly as it can be.
+  [[nodiscard]] Value snap(const Value& design) const;
+  /// The design in this space that is nearest to `design`, but moved towards the anchor as far as `feasible`, a
+  /// function of its graph's only input, requires.
+  [[nodiscard]] Value admit(const Value& design, const Value& feasible = {}) const;
+  /// 1 for each element that is no part of a choice, else 0.
+  [[nodiscard]] std::vector<double> continuous() const;
+  /// Whether all its lists suit designs of this width.
+  [[nodiscard]] bool fits(std::size_t width) const;
+
+  std::vector<double> low;
+  std::vector<double> high;
+  std::vector<Choice> choices;  // in the order of their elements
+  /// A design well within the constraints.
+  std::vector<double> anchor;
+  /// Designs to start a search from, one after another.
+  std::vector<double> samples;
+  /// A target is reached if the root mean square of its scaled errors is no greater.
+  double tolerance = 0;
+};
+
+/// `numbers` as a float64 constant in the graph of `x`.
+Value exactly(const Value& x, const std::vector<double>& numbers);
+
+}  // namespace weft

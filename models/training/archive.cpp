@@ -1,0 +1,23 @@
+#include "weft/models/training/archive.hpp"
+
+#include <algorithm>
+
+#include "weft/graph/error.hpp"
+
+namespace weft {
+
+void Archive::fixed(std::span<double> numbers) {
+  if (!is_reading_) {
+    numbers_.insert(numbers_.end(), numbers.begin(), numbers.end());
+    return;
+  }
+  require(numbers.size() <= numbers_.size() - next_);
+  std::ranges::copy(std::span(numbers_).subspan(next_, numbers.size()), numbers.begin());
+  next_ += numbers.size();
+}
+
+void Archive::require(bool fits) {
+  if (!fits) throw Error("the checkpoint does not fit this run", {}, "start afresh, without --resume");
+}
+
+}  // namespace weft

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "commands.hpp"
+#include "weft/models/files/model_file.hpp"
+
+// From arguments to what the library takes.
+namespace weft::cli {
+
+/// Cuts "NAME=VALUE" at its first equals sign. `form` shows what `option` takes.
+std::pair<std::string, std::string> assignment(const std::string& text, const char* option, const char* form);
+
+/// DATA, with a note of whatever was passed over in it.
+Table read_data(const Arguments& arguments);
+/// How a model file that is written to `--model-file` names DATA.
+DataFile data_file_of(const Arguments& arguments);
+/// Its results are logged beside the output, if there is one.
+Simulator simulator_of(const Arguments& arguments, const std::string& command);
+Overrides overrides_of(const Arguments& arguments);
+
+}  // namespace weft::cli

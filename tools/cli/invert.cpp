@@ -1,0 +1,109 @@
+#include "weft/models/inverse/invert.hpp"
+
+#include <boost/algorithm/string.hpp>
+#include <fmt/core.h>
+
+#include "input.hpp"
+#include "run.hpp"
+#include "weft/models/data/csv.hpp"
+#include "weft/models/data/files.hpp"
+#include "weft/models/data/numbers.hpp"
+
+namespace weft::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+InvertOptions options_of(const Arguments& arguments) {
+  InvertOptions options{.designs = arguments.inputs,
+                        .responses = arguments.targets,
+                        .constraints = arguments.constraints,
+                        .cost = arguments.cost,
+                        .stays_near_data = !arguments.anywhere,
+                        .effort = arguments.effort,
+                        .seed = arguments.seed.value_or(0),
+                        .file = data_file_of(arguments)};
+  options.plant_calls = arguments.plant_calls.value_or(options.plant_calls);
+  for (const std::string& text : arguments.bounds) {
+    const auto [column, range] = assignment(text, "--bounds", "COLUMN=LOW:HIGH");
+    const std::size_t colon = range.find(':');
+    const std::pair ends{parse_number(range.substr(0, colon)), parse_number(range.substr(colon + 1))};
+    if (colon == std::string::npos || !(ends.first <= ends.second))
+      throw Error(fmt::format("--bounds takes COLUMN=LOW:HIGH, not '{}'", text));
+    options.bounds[column] = ends;
+  }
+  for (const std::string& text : arguments.fixed) {
+    const auto [column, value] = assignment(text, "--fixed", "COLUMN=VALUE");
+    options.values[column] = {value};
+  }
+  for (const std::string& text : arguments.discrete) {
+    const auto [column, list] = assignment(text, "--discrete", "COLUMN=A,B,C");
+    boost::split(options.values[column], list, boost::is_any_of(","));
+  }
+  if (!arguments.forward.empty())
+    options.forward = fs::proximate(arguments.forward, fs::absolute(options.file.model_file).parent_path());
+  return options;
+}
+
+std::string as_text(const Inverted& inverted) {
+  constexpr std::size_t most_columns = 20;
+  std::vector<std::vector<std::string>> rows{{"RMSE", "inverse", "direct inverse", "forward model"}};
+  for (std::size_t n = 0; n < std::min(inverted.forward.columns.size(), most_columns); ++n) {
+    rows.push_back({inverted.forward.columns[n].column, brief(inverted.inverse.outcomes[n].rmse),
+                    brief(inverted.direct.outcomes[n].rmse), brief(inverted.forward.columns[n].rmse)});
+  }
+  const auto overall = [](const Scores& s) {
+    return brief(std::sqrt(s.mse_on_plant.value_or(s.mse_judged.value_or(s.mse.value_or(0)))));
+  };
+  if (rows.size() > 2)
+    rows.push_back({"all", overall(inverted.inverse), overall(inverted.direct), overall(inverted.forward)});
+  return fmt::format(
+      "The responses of the designs for {} held-out targets, by {}:\n{}"
+      "The forward model's own error is on held-out rows of the data.\n",
+      inverted.inverse.rows, to_string(inverted.witness), aligned(rows));
+}
+
+}  // namespace
+
+void invert(const Arguments& arguments) {
+  Run run(arguments);
+  InvertOptions options = options_of(arguments);
+  options.run = run.options();
+  const std::optional<Table> data = arguments.data.empty() ? std::nullopt : std::optional(read_data(arguments));
+
+  // With a plant, the model file needs a table that holds its samples too.
+  const fs::path samples = arguments.model.empty() || arguments.plant.empty()
+                               ? ""
+                               : fs::path(arguments.model).replace_extension("samples.csv");
+  run.check_outputs({arguments.data, arguments.forward}, {arguments.model, samples, arguments.plant_log});
+  if (!arguments.plant.empty()) {
+    const auto columns = [&](const std::vector<std::string>& patterns) {
+      return data ? data->expand(patterns) : patterns;
+    };
+    options.plant = simulator_of(arguments, arguments.plant)
+                        .as_plant("simulator", columns(options.designs), columns(options.responses));
+    options.file = {.path = samples.empty() ? "samples.csv" : samples.filename(),
+                    .model_file = options.file.model_file};
+  }
+
+  const Inverted inverted = weft::invert(data, options);
+  run.save(inverted.model, inverted.held_out);
+  if (!samples.empty()) write_atomically(samples, to_csv(inverted.data));
+  if (!arguments.model.empty()) write_atomically(arguments.model, inverted.model.recipe);
+  for (const std::string& text : inverted.notes) note(text);
+
+  const std::size_t calls = options.plant ? options.plant->calls() : 0;
+  if (!arguments.json) {
+    return print(fmt::format("{}{}saved {}\n", as_text(inverted),
+                             options.plant ? fmt::format("plant calls: {}\n", calls) : "", arguments.output));
+  }
+  print_json({{"output", arguments.output},
+              {"judge", inverted.witness == Witness::plant ? "plant" : "independent_forward_model"},
+              {"inverse", to_json(inverted.inverse)},
+              {"direct_inverse", to_json(inverted.direct)},
+              {"forward_model", to_json(inverted.forward)},
+              {"plant_calls", calls},
+              {"notes", inverted.notes}});
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,125 @@
+// The commands that try a trained model on a table.
+
+#include "weft/models/model/predict.hpp"
+
+#include <fmt/format.h>
+
+#include "input.hpp"
+#include "output.hpp"
+#include "weft/graph/walk.hpp"
+#include "weft/models/inverse/outcomes.hpp"
+#include "weft/models/inverse/refine.hpp"
+#include "weft/models/model/start_state.hpp"
+#include "weft/models/storage/weft_file.hpp"
+
+namespace weft::cli {
+namespace {
+
+/// Counted from 1, and the first few only.
+std::string listed(std::vector<std::size_t> rows) {
+  constexpr std::size_t most = 10;
+  const std::string more = rows.size() > most ? fmt::format(" and {} more", rows.size() - most) : "";
+  rows.resize(std::min(rows.size(), most));
+  for (std::size_t& row : rows) ++row;
+  return fmt::format("{}{}", fmt::join(rows, ", "), more);
+}
+
+void note_cautions(const Model& model, const Table& table) {
+  for (const auto& [column, outside, filled] : cautions(model, table)) {
+    if (filled > 0)
+      note(fmt::format("column '{}' lacks {} values, which are filled in as in training", column, filled));
+    if (!outside.empty())
+      note(fmt::format("column '{}' is outside the training range in row {}", column, listed(outside)));
+  }
+}
+
+void note_misses(const Model& model, const Table& designs, bool are_refined) {
+  std::vector<std::size_t> missed;
+  std::vector<std::string> nearest;
+  const Table::Column& reached = designs.column("reached");
+  for (std::size_t n = 0; n < designs.rows(); ++n) {
+    const std::size_t row =
+        designs.names()[0] == "row" ? static_cast<std::size_t>(designs.column("row").number(n)) - 1 : n;
+    if (reached.number(n) != 0 || (!missed.empty() && missed.back() == row)) continue;
+    missed.push_back(row);
+    if (missed.size() > 1) continue;
+    for (const std::string& column : designs.expand({"*_achieved"}))
+      nearest.push_back(fmt::format("{} = {}", column, brief(designs.column(column).number(n))));
+  }
+  if (missed.empty()) return;
+  note(fmt::format("by {}, the target is not reached in row {}; the nearest for row {} is {}{}",
+                   to_string(best_witness(model)), listed(missed), missed[0] + 1, fmt::join(nearest, ", "),
+                   are_refined ? "" : "; --refine searches further"));
+}
+
+Model load_for_data(const Arguments& arguments) {
+  Model model = load(arguments.model);
+  if (!arguments.plant.empty()) {
+    if (!model.inversion) throw Error("--plant checks the designs of an inverse, and this model is none");
+    model.inversion->plant = simulator_of(arguments, arguments.plant)
+                                 .as_plant("simulator", model.group(model.inversion->action).columns(),
+                                           model.group(model.inversion->outcome).columns());
+  }
+  if (arguments.data.empty()) return model;
+  const Values outputs = model.outputs();
+  const bool measures =
+      std::ranges::any_of(dependencies(outputs, Kind::input), is_measurement) || !start_weights(outputs).empty();
+  if (measures && arguments.warmup == 0)
+    note("this model can set its state from the first measured targets: see --warmup");
+  if (!measures && arguments.warmup > 0)
+    note("this model has no measured() and no start to fit, so it reads no target during the warm-up");
+  return model;
+}
+
+}  // namespace
+
+void predict(const Arguments& arguments) {
+  const Model model = load_for_data(arguments);
+  const Table table = read_data(arguments);
+  const bool searches = arguments.refine || arguments.designs;
+  const bool shows_outcomes = searches || !arguments.plant.empty();
+  if (shows_outcomes && arguments.interval) throw Error("an inverse has no intervals");
+
+  std::optional<Table> checked;
+  if (shows_outcomes || (model.inversion && model.inversion->space)) {
+    checked = refine(model, table, {arguments.designs.value_or(1), searches, arguments.threads});
+    note_misses(model, *checked, searches);
+  }
+  const Table predicted =
+      checked && shows_outcomes
+          ? *checked
+          : weft::predict(model, table, {.warmup = arguments.warmup, .interval = arguments.interval});
+  note_cautions(model, table);
+  print_table(predicted, arguments.json);
+}
+
+void eval(const Arguments& arguments) {
+  const Model model = load_for_data(arguments);
+  const Table table = read_data(arguments);
+  const std::vector<Scores> parts = score(model, table, {arguments.warmup, arguments.by});
+  note_cautions(model, table);
+  if (!model.sequence.declared && parts[0].rows < table.rows())
+    note(fmt::format("{} rows lack a target, and are left out", table.rows() - parts[0].rows));
+
+  Json json = to_json(parts[0]);
+  std::string text = fmt::format("{} rows:\n{}", parts[0].rows, describe(parts[0]));
+  for (const Scores& part : std::span(parts).subspan(1)) {
+    json["by"][part.label] = to_json(part);
+    text += fmt::format("\n{} = {}, {} rows:\n{}", arguments.by, part.label, part.rows, describe(part));
+  }
+  if (model.inversion && model.inversion->plant) {
+    json["plant_calls"] = model.inversion->plant_calls;
+    text += fmt::format("plant calls in training: {}\n", model.inversion->plant_calls);
+  }
+  arguments.json ? print_json(json) : print(text);
+}
+
+void report(const Arguments& arguments) {
+  check_output(arguments.report, {arguments.model, arguments.data});
+  const Model model = load_for_data(arguments);
+  const std::optional<Table> table = arguments.data.empty() ? std::nullopt : std::optional(read_data(arguments));
+  write_report(arguments, [&](const ReportOptions& page) { return weft::report(model, table, page); });
+  arguments.json ? print_json({{"output", arguments.report}}) : print(fmt::format("saved {}\n", arguments.report));
+}
+
+}  // namespace weft::cli

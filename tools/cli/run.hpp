@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <semaphore>
+#include <thread>
+
+#include "output.hpp"
+#include "weft/models/training/checkpoint.hpp"
+
+namespace weft::cli {
+
+/// What the commands that train and save a model share: progress, the checkpoint, and the way to stop. At SIGINT or
+/// SIGTERM it saves the checkpoint and ends the process, whatever the other threads are doing.
+class Run {
+ public:
+  explicit Run(const Arguments& arguments);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run();
+
+  /// Refuses outputs that cannot be written, or that are among `inputs` or each other.
+  void check_outputs(std::vector<std::filesystem::path> inputs, std::vector<std::filesystem::path> more = {}) const;
+  /// With `can_end_early`, a signal ends the stage, and `save` then keeps the model as it stands beside the output.
+  RunOptions options(bool can_end_early = false);
+  /// Writes the model and, if it was asked for, its report on `data`.
+  void save(const Model& model, const Table& data, std::size_t warmup = 0);
+
+  StatusLine status;
+
+ private:
+  void watch();
+
+  const Arguments& arguments_;
+  Checkpoint checkpoint_;
+  std::atomic<bool> can_end_early_ = false;
+  std::atomic<bool> is_stopping_ = false;
+  std::atomic<bool> is_over_ = false;
+  std::binary_semaphore has_ended_early_{0};
+  std::mutex saving_;
+  bool is_saved_ = false;
+  std::thread watcher_;
+};
+
+}  // namespace weft::cli
