@@ -20,9 +20,7 @@ std::vector<double> folded(const Call& call, const Formula& formula, const Tenso
   Graph scratch({.precision = Precision::float64});
   Values operands;
   for (const Tensor& operand : x) {
-    if (!keeps_free_sizes.contains(call.node().op) && std::ranges::any_of(operand.numbers, is_free_size)) {
-      throw Error("it computes with the size of the batch or of the sequence");
-    }
+    if (!keeps_free_sizes.contains(call.node().op)) operand.require_no_free_size();
     operands.push_back(scratch.constant(expanded(operand, layout).numbers));
   }
   std::vector<double> numbers = evaluate(formula.call(operands), {}, {.backend = Backend::interpreter});
@@ -90,12 +88,11 @@ Tensors clip_op(Call& call) {
   return {x};
 }
 
-Tensors cast_op(Call& call) {
+Tensors cast(Call& call, Element element) {
   Tensor x = call.input(0);
-  const Element element = element_of(call.integer("to", 0));
   call.integer("saturate", 1);  // concerns 8-bit floats alone
   if (element == x.element) return {x};
-  if (element == Element::boolean) return plain([](Value v) { return 1 - (v == 0); }, Gives::truth)(call);
+  if (element == Element::boolean) return {applied(call, [](Value v) { return 1 - (v == 0); }, {x}, Gives::truth)};
   if (is_float(element)) return {{x.layout, element, convert(call.value(x), precision_of(element))}};
   if (!x.is_known()) throw Error("integers cannot depend on the data");
   for (double& number : x.numbers) number = std::trunc(number);
@@ -154,7 +151,8 @@ OpTable elementwise_ops() {
       {"Max", variadic(greatest)},
       {"Mean", mean_op},
       {"Clip", clip_op},
-      {"Cast", cast_op},
+      {"Cast", [](Call& call) { return cast(call, element_of(call.integer("to", 0))); }},
+      {"CastLike", [](Call& call) { return cast(call, call.input(1).element); }},
 
       {"Neg", plain([](Value x) { return -x; })},
       {"Abs", plain([](Value x) { return abs(x); })},

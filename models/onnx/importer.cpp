@@ -53,7 +53,9 @@ std::string layer_of(const Node& node) {
 
 bool is_plain(const std::string& name) {
   constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
-  return !name.empty() && !name.starts_with('_') && name.find_first_not_of(allowed) == std::string::npos;
+  constexpr std::size_t longest = 200;
+  return !name.empty() && name.size() <= longest && !name.starts_with('_') &&
+         name.find_first_not_of(allowed) == std::string::npos;
 }
 
 Tensors Importer::run(const Body& body, Scope scope) {
@@ -87,8 +89,8 @@ Tensors Importer::run(const Body& body, Scope scope) {
 }
 
 void Importer::charge(const Tensor& tensor) {
-  elements += width_of(tensor.layout);
-  if (elements > most_in_all) throw Error(fmt::format("the net works on more than {} numbers in a row", most_in_all));
+  elements += 1 + width_of(tensor.layout) + tensor.weight.size();  // a name is copied like the numbers
+  if (elements > most_in_all) throw Error(fmt::format("its nodes read and write more than {} numbers", most_in_all));
   require_room(graph, 0);
 }
 
@@ -136,9 +138,7 @@ void Call::require_all_read() const {
 
 Value Call::value(const Tensor& x, const std::string& role, std::optional<Shape> shape) {
   if (!x.is_known()) return x.value;
-  if (x.element == Element::integer && std::ranges::any_of(x.numbers, is_free_size)) {
-    throw Error("it computes with the size of the batch or of the sequence");
-  }
+  x.require_no_free_size();
   const Type type{.shape = shape.value_or(x.numbers.size()), .precision = precision_of(x.element)};
   if (x.weight.empty()) return importer_->graph.constant(x.numbers, type);
   Value& weight = importer_->weights[weight_key(x, type.shape)];

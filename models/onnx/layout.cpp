@@ -46,12 +46,6 @@ void carry_rows(const Layout& from, Layout& to) {
 
 }  // namespace
 
-bool is_free_size(double number) {
-  return number != 0 && std::ranges::any_of(free_sizes, [&](std::int64_t size) {
-           return std::fmod(number, static_cast<double>(size)) == 0;
-         });
-}
-
 Layout layout_of(const Integers& sizes) {
   Layout layout;
   for (const std::int64_t size : sizes) {
@@ -88,21 +82,19 @@ std::size_t width_of(const Layout& layout) {
   return count_of(extents);
 }
 
-Layout common_layout(Layout a, Layout b) {
-  const auto mismatch = fmt::format("shapes {} and {} do not match", to_string(a), to_string(b));
-  if (a.size() < b.size()) std::swap(a, b);
-  b.insert(b.begin(), a.size() - b.size(), Axis());
-  for (std::size_t n = 0; n < a.size(); ++n) {
-    const auto yields = [](const Axis& x, const Axis& to) {
-      return x == to || (x.rows.empty() && (x.size == 1 || x.size == to.size));
-    };
-    if (yields(a[n], b[n])) {
-      a[n] = b[n];
-    } else if (!yields(b[n], a[n])) {
-      throw Error(mismatch);
-    }
+Layout common_layout(const Layout& a, const Layout& b) {
+  const auto yields = [](const Axis& x, const Axis& to) {
+    return x == to || (x.rows.empty() && (x.size == 1 || x.size == to.size));
+  };
+  Layout common = a.size() < b.size() ? b : a;
+  const Layout& shorter = a.size() < b.size() ? a : b;
+  for (std::size_t n = 0; n < shorter.size(); ++n) {
+    Axis& axis = common[common.size() - shorter.size() + n];
+    if (yields(axis, shorter[n])) axis = shorter[n];
+    if (!yields(shorter[n], axis))
+      throw Error(fmt::format("shapes {} and {} do not match", to_string(a), to_string(b)));
   }
-  return a;
+  return common;
 }
 
 Tensor Tensor::known(Array array, std::string weight) {
@@ -124,6 +116,15 @@ void Tensor::require_within_row(std::size_t axis) const {
   if (layout[axis].rows.empty()) return;
   throw Error(fmt::format("axis {} of shape {} is the batch or time, along which only a recurrent op can work", axis,
                           to_string(layout)));
+}
+
+void Tensor::require_no_free_size() const {
+  if (element != Element::integer) return;
+  for (const std::int64_t size : free_sizes) {
+    const auto is_multiple = [&](double number) { return number != 0 && std::fmod(number, size) == 0; };
+    if (std::ranges::any_of(numbers, is_multiple))
+      throw Error("it computes with the size of the batch or the sequence");
+  }
 }
 
 Tensor reshaped(Tensor x, const Integers& sizes) {

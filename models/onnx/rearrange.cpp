@@ -15,6 +15,8 @@ namespace {
 /// For each axis, how far each of its elements is from the first. An element's place is a sum of one from each.
 using Offsets = std::vector<Indices>;
 
+void require_within_limit(const Layout& layout) { std::ignore = width_of(layout); }
+
 Offsets offsets_of(const Layout& layout) {
   Offsets offsets(layout.size());
   std::size_t stride = 1;
@@ -39,19 +41,20 @@ Indices places_of(const Offsets& offsets) {
 /// One slice for each run of neighbours.
 Value elements_at(const Value& x, const Indices& places) {
   if (places.empty()) throw Error("the result is empty");
+  if (places.size() == x.width() && places == first_indices(x.width())) return x;
   std::vector<Arg> runs;
   for (auto first = places.begin(); first != places.end();) {
     const auto gap = std::adjacent_find(first, places.end(), [](std::size_t a, std::size_t b) { return b != a + 1; });
     const auto last = gap == places.end() ? gap - 1 : gap;
     require_room(x.graph(), 1);
-    runs.emplace_back(*last + 1 - *first == x.width() ? x : slice(x, *first, *last + 1));
+    runs.emplace_back(slice(x, *first, *last + 1));
     first = last + 1;
   }
   return runs.size() == 1 ? Value(runs[0]) : concat(runs);
 }
 
 Tensor picked(const Tensor& x, Layout layout, const Offsets& offsets) {
-  width_of(layout);
+  require_within_limit(layout);
   const Indices places = places_of(offsets);
   Tensor result{.layout = std::move(layout), .element = x.element, .weight = x.weight};
   if (x.is_known()) {
@@ -117,7 +120,7 @@ Tensor expanded(const Tensor& x, const Layout& layout) {
   if (x.varies() && rows_of(x.layout) != rows_of(layout)) {
     throw Error(fmt::format("repeating shape {} to {} mixes rows or steps", to_string(x.layout), to_string(layout)));
   }
-  width_of(layout);
+  require_within_limit(layout);
   const std::size_t added = layout.size() - x.rank();
   Offsets offsets = offsets_of(x.layout);
   offsets.insert(offsets.begin(), added, {0});
@@ -144,7 +147,7 @@ Tensor joined(Tensors parts, std::size_t axis) {
     layout = common_layout(layout, {part.layout.begin() + 1, part.layout.end()});
   }
   layout.insert(layout.begin(), {length});
-  width_of(layout);
+  require_within_limit(layout);
 
   Tensor whole{layout, parts[0].element};
   std::vector<Arg> values;

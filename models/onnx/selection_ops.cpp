@@ -50,19 +50,29 @@ Tensors slice_op(Call& call) {
   return {x};
 }
 
-Tensors gather_op(Call& call) {
+/// The elements that the second input names along `axis`, laid out as `in_its_place`.
+Tensors gathered(const Call& call, std::size_t axis, const Layout& in_its_place) {
   const Tensor& x = call.input(0);
-  const std::size_t axis = x.axis(call.integer("axis", 0));
   const Integers wanted = call.integers(1);
+  if (!rows_of(in_its_place).empty()) throw Error("its indices must not run over rows");
   Indices indices;
   for (const std::int64_t i : wanted) indices.push_back(static_cast<std::size_t>(i < 0 ? i + x.layout[axis].size : i));
   const bool is_last_step = !x.layout[axis].rows.empty() && wanted == Integers{-1};
   Tensor result = is_last_step ? last_step(call, x, axis) : taken(x, axis, indices);
-
-  const Layout& in_its_place = call.input(1).layout;
   const auto place = result.layout.erase(result.layout.begin() + static_cast<std::ptrdiff_t>(axis));
   result.layout.insert(place, in_its_place.begin(), in_its_place.end());
   return {result};
+}
+
+Tensors gather_op(Call& call) {
+  return gathered(call, call.input(0).axis(call.integer("axis", 0)), call.input(1).layout);
+}
+
+Tensors gather_nd_op(Call& call) {
+  call.require<std::int64_t>("batch_dims", 0);
+  const Layout& layout = call.input(1).layout;
+  if (layout.empty() || layout.back().size != 1) throw Error("an index into several axes at once is not supported");
+  return gathered(call, call.input(0).axis(0), {layout.begin(), layout.end() - 1});
 }
 
 Tensors split_op(Call& call) {
@@ -101,7 +111,10 @@ Tensors concat_op(Call& call) {
 }  // namespace
 
 OpTable selection_ops() {
-  return {{"Slice", slice_op}, {"Gather", gather_op}, {"Split", split_op}, {"Concat", concat_op}};
+  return {
+      {"Slice", slice_op}, {"Gather", gather_op}, {"GatherND", gather_nd_op},
+      {"Split", split_op}, {"Concat", concat_op},
+  };
 }
 
 }  // namespace weft::onnx

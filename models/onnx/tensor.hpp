@@ -12,7 +12,6 @@ namespace weft::onnx {
 /// The sizes that stand in for a free first and second axis of the input. Arithmetic on shapes can then simply be done,
 /// and since they are large primes, a multiple of one is known to depend on the data.
 inline constexpr std::array<std::int64_t, 2> free_sizes{46'337, 46'349};
-bool is_free_size(double number);
 
 /// One of the leading axes of the input, which are the batch and time.
 struct RowAxis {
@@ -41,7 +40,7 @@ std::string to_string(const Layout& layout);
 /// The number of elements in one row, which must be within the limit.
 std::size_t width_of(const Layout& layout);
 /// What `a` and `b` broadcast to.
-Layout common_layout(Layout a, Layout b);
+Layout common_layout(const Layout& a, const Layout& b);
 
 struct Tensor {
   static Tensor known(Array array, std::string weight = {});
@@ -55,6 +54,8 @@ struct Tensor {
   [[nodiscard]] std::size_t axis(std::int64_t number) const;
   /// Refuses an axis that runs over rows, which Weft keeps apart.
   void require_within_row(std::size_t axis) const;
+  /// Refuses integers that hold one of `free_sizes`, which mean something only as a shape.
+  void require_no_free_size() const;
 
   Layout layout;
   Element element = Element::float32;

@@ -12,12 +12,14 @@ namespace weft::onnx {
 namespace {
 
 const std::map<Instruction, const char*> op_names{
-    {Instruction::add, "Add"},    {Instruction::subtract, "Sub"},    {Instruction::multiply, "Mul"},
-    {Instruction::divide, "Div"}, {Instruction::negate, "Neg"},      {Instruction::abs, "Abs"},
-    {Instruction::sqrt, "Sqrt"},  {Instruction::exp, "Exp"},         {Instruction::log, "Log"},
-    {Instruction::tanh, "Tanh"},  {Instruction::sigmoid, "Sigmoid"}, {Instruction::sin, "Sin"},
-    {Instruction::cos, "Cos"},    {Instruction::atan, "Atan"},       {Instruction::pow, "Pow"},
-    {Instruction::less, "Less"},  {Instruction::equal, "Equal"},     {Instruction::less_equal, "LessOrEqual"},
+    {Instruction::add, "Add"},      {Instruction::subtract, "Sub"},
+    {Instruction::multiply, "Mul"}, {Instruction::divide, "Div"},
+    {Instruction::negate, "Neg"},   {Instruction::abs, "Abs"},
+    {Instruction::sqrt, "Sqrt"},    {Instruction::exp, "Exp"},
+    {Instruction::log, "Log"},      {Instruction::tanh, "Tanh"},
+    {Instruction::sin, "Sin"},      {Instruction::cos, "Cos"},
+    {Instruction::pow, "Pow"},      {Instruction::less, "Less"},
+    {Instruction::equal, "Equal"},  {Instruction::less_equal, "LessOrEqual"},
 };
 
 bool is_batched(const Type& type) { return overlap(type.axes, Axes::data); }
@@ -104,6 +106,10 @@ std::string Translator::instruction(const Value& node, const Names& x) {
     case Instruction::less_equal:
     case Instruction::equal: return cast(emit(op_names.at(instruction), x), precision);
     case Instruction::atan: return precision == Precision::float64 ? precise_atan(x[0]) : emit("Atan", x);
+    case Instruction::sigmoid:
+      // ONNX Runtime's float32 Sigmoid is only within 1e-7, which leaves a result of 1e-5 with two digits.
+      if (precision == Precision::float64) return emit("Sigmoid", x);
+      return cast(emit("Sigmoid", {cast(x[0], Precision::float64)}), precision);
     default: return emit(op_names.at(instruction), x);
   }
 }
@@ -136,11 +142,17 @@ std::string Translator::product(const Value& node) {
                 {{"equation", fmt::format("{}{},{}{}->{}{}", batch(a_is_batched), left, batch(b_is_batched), right,
                                           batch(a_is_batched || b_is_batched), result)}});
   };
-  if (node.op()->product == Product::outer) return einsum("i", "j", "ij");
-  if (node.op()->product == Product::vector_matrix)
-    return b_is_batched ? einsum("i", "ij", "j") : emit("MatMul", {a, b});
-  if (a_is_batched) return einsum("ij", "j", "i");
-  return b_is_batched ? emit("Gemm", {b, a}, {{"transB", 1}}) : emit("MatMul", {a, b});
+  // Gemm wherever it fits, since ONNX Runtime folds a factor beside a MatMul into it, rounded to float32.
+  switch (node.op()->product) {
+    case Product::matrix_vector:
+      if (a_is_batched) return einsum("ij", "j", "i");
+      return b_is_batched ? emit("Gemm", {b, a}, {{"transB", 1}}) : emit("MatMul", {a, b});
+    case Product::vector_matrix:
+      if (b_is_batched) return einsum("i", "ij", "j");
+      return emit(a_is_batched ? "Gemm" : "MatMul", {a, b});
+    case Product::outer: break;
+  }
+  return einsum("i", "j", "ij");
 }
 
 std::string Translator::reduction(const Value& node) {

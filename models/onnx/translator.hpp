@@ -29,7 +29,7 @@ class Translator {
   std::string number(double value, Precision precision);
   std::string zeros(const Type& type);
   std::string cast(const std::string& tensor, Precision precision);
-  /// Of the axis after the batch.
+  /// By default along the axis after the batch.
   std::string slice(const std::string& tensor, std::size_t begin, std::size_t end, std::int64_t axis = 1);
 
  private:
