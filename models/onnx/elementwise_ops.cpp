@@ -90,7 +90,7 @@ Tensors clip_op(Call& call) {
 
 Tensors cast(Call& call, Element element) {
   Tensor x = call.input(0);
-  call.integer("saturate", 1);  // concerns 8-bit floats alone
+  call.ignore("saturate");  // concerns 8-bit floats alone
   if (element == x.element) return {x};
   if (element == Element::boolean) return {applied(call, [](Value v) { return 1 - (v == 0); }, {x}, Gives::truth)};
   if (is_float(element)) return {{x.layout, element, convert(call.value(x), precision_of(element))}};

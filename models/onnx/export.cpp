@@ -110,7 +110,7 @@ void bind_row(Translator& onnx, const Value& result, const std::string& row) {
 }
 
 /// A Scan over the steps of the input. Each state begins at zero, since a `start` is a choice by the step.
-Node scan(Translator& onnx, const Value& result, const Type& row_type) {
+Node scan(Translator& onnx, const Value& result, Type row_type) {
   Values carried = dependencies({result}, Kind::delay);
   std::ranges::copy(dependencies({result}, Kind::step), std::back_inserter(carried));
   Node loop{"Scan"};
@@ -119,6 +119,11 @@ Node scan(Translator& onnx, const Value& result, const Type& row_type) {
     loop.outputs.push_back(onnx.new_name("last"));
   }
   loop.inputs.emplace_back(input_name);
+  if (row_type.shape.size() == 0) {
+    // ONNX Runtime crashes on a Scan over no columns, so a model without inputs scans a column of zeros.
+    loop.inputs.back() = onnx.emit("ReduceSum", {input_name, onnx.integers({-1})});
+    row_type.shape = 1;
+  }
   loop.outputs.emplace_back(output_name);
 
   const auto step = std::make_shared<Body>();

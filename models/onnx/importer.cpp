@@ -42,7 +42,7 @@ auto weight_key(const Tensor& x, Shape shape) {
 
 /// The module that PyTorch's older exporter names, as "head.0" in "/head/head.0/MatMul", or else the kind of layer.
 std::string layer_of(const Node& node) {
-  const std::string module = std::filesystem::path(node.name).parent_path().filename();
+  std::string module = std::filesystem::path(node.name).parent_path().filename();
   if (is_plain(module)) return module;
   std::string kind = node.op == "Gemm" || node.op == "MatMul" ? "dense" : node.op;
   for (char& letter : kind) letter = static_cast<char>(std::tolower(letter));

@@ -56,6 +56,8 @@ class Call {
     return attribute<std::int64_t>(name).value_or(usual);
   }
   double number(const std::string& name, double usual) { return attribute<double>(name).value_or(usual); }
+  /// Accepts an attribute that has no bearing on the result.
+  void ignore(const std::string& name) { read_.insert(name); }
   /// Refuses any other value of an attribute.
   template <class Content>
   void require(const std::string& name, const Content& only) {

@@ -137,7 +137,7 @@ Value maximum(const Arg& x) {
 
 Tensors layer_normalization_op(Call& call) {
   const double epsilon = call.number("epsilon", 1e-5);
-  call.integer("stash_type", 1);  // the least precision of the moments
+  call.ignore("stash_type");  // the least precision of the moments
   Tensor y = along(call, call.input(0), axes_from(call.input(0), call.integer("axis", -1)), [=](const Value& x) {
     const Value centred = x - mean(x);
     return centred / sqrt(mean(square(centred)) + epsilon);
@@ -149,7 +149,7 @@ Tensors layer_normalization_op(Call& call) {
 
 Tensors batch_normalization_op(Call& call) {
   call.require<std::int64_t>("training_mode", 0);
-  call.number("momentum", 0);  // matters in that mode alone
+  call.ignore("momentum");  // matters in that mode alone
   const Tensor& x = call.input(0);
   Integers by_channel(x.rank() - x.axis(1), 1);
   by_channel[0] = x.layout[1].size;
@@ -165,8 +165,8 @@ Tensors batch_normalization_op(Call& call) {
 }
 
 Tensors dropout_op(Call& call) {
-  call.number("ratio", 0);
-  call.integer("seed", 0);
+  call.ignore("ratio");
+  call.ignore("seed");
   if (call.has(2) && call.known(2).numbers != std::vector{0.0}) {
     throw Error("it is in training mode; export the net in evaluation mode");
   }

@@ -46,6 +46,12 @@ void carry_rows(const Layout& from, Layout& to) {
 
 }  // namespace
 
+std::size_t axis_among(std::size_t rank, std::int64_t number) {
+  const auto count = static_cast<std::int64_t>(rank);
+  if (number < -count || number >= count) throw Error(fmt::format("there is no axis {} among {}", number, rank));
+  return static_cast<std::size_t>(number < 0 ? number + count : number);
+}
+
 Layout layout_of(const Integers& sizes) {
   Layout layout;
   for (const std::int64_t size : sizes) {
@@ -104,13 +110,6 @@ Tensor Tensor::known(Array array, std::string weight) {
 }
 
 bool Tensor::is_zero() const { return is_known() && std::ranges::count(numbers, 0.0) == std::ssize(numbers); }
-
-std::size_t Tensor::axis(std::int64_t number) const {
-  if (number < -std::ssize(layout) || number >= std::ssize(layout)) {
-    throw Error(fmt::format("shape {} has no axis {}", to_string(layout), number));
-  }
-  return static_cast<std::size_t>(number < 0 ? number + std::ssize(layout) : number);
-}
 
 void Tensor::require_within_row(std::size_t axis) const {
   if (layout[axis].rows.empty()) return;

@@ -70,7 +70,7 @@ Tensors scan_op(Call& call) {
     if (n < carried) {
       graph.define(states[n], call.value(expanded(result, x[n].layout)));
     } else {
-      const std::size_t axis = Tensor{Layout(result.rank() + 1)}.axis(output_axes[n - carried]);
+      const std::size_t axis = axis_among(result.rank() + 1, output_axes[n - carried]);
       result.layout.insert(result.layout.begin() + static_cast<std::ptrdiff_t>(axis), time);
     }
   }

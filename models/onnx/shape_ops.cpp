@@ -87,13 +87,12 @@ Tensors squeeze_op(Call& call) {
 Tensors unsqueeze_op(Call& call) {
   const Tensor& x = call.input(0);
   const Integers axes = call.list("axes", 1).value_or(Integers());
-  const Tensor result{Layout(x.rank() + axes.size())};
+  const std::size_t rank = x.rank() + axes.size();
   std::set<std::size_t> added;
-  for (const std::int64_t axis : axes) added.insert(result.axis(axis));
+  for (const std::int64_t axis : axes) added.insert(axis_among(rank, axis));
   if (added.size() != axes.size()) throw Error("an axis is there twice");
   Integers sizes;
-  for (std::size_t n = 0, next = 0; n < result.rank(); ++n)
-    sizes.push_back(added.contains(n) ? 1 : x.layout[next++].size);
+  for (std::size_t n = 0, next = 0; n < rank; ++n) sizes.push_back(added.contains(n) ? 1 : x.layout[next++].size);
   return {reshaped(x, sizes)};
 }
 

@@ -33,6 +33,9 @@ struct Axis {
 using Layout = std::vector<Axis>;
 using Indices = std::vector<std::size_t>;
 
+/// An axis as ONNX counts them, with -1 for the last.
+std::size_t axis_among(std::size_t rank, std::int64_t number);
+/// An axis that has one of `free_sizes` runs over rows.
 Layout layout_of(const Integers& sizes);
 Integers sizes_of(const Layout& layout);
 std::vector<RowAxis> rows_of(const Layout& layout);
@@ -50,8 +53,7 @@ struct Tensor {
   [[nodiscard]] bool varies() const { return !is_known() && value.varies_over(Axes::data); }
   [[nodiscard]] bool is_zero() const;
   [[nodiscard]] std::size_t rank() const { return layout.size(); }
-  /// An axis as ONNX counts them, with -1 for the last.
-  [[nodiscard]] std::size_t axis(std::int64_t number) const;
+  [[nodiscard]] std::size_t axis(std::int64_t number) const { return axis_among(rank(), number); }
   /// Refuses an axis that runs over rows, which Weft keeps apart.
   void require_within_row(std::size_t axis) const;
   /// Refuses integers that hold one of `free_sizes`, which mean something only as a shape.

@@ -215,8 +215,8 @@ std::string Translator::slice(const std::string& tensor, std::size_t begin, std:
 }
 
 std::string Translator::shape_of(const Type& type) {
-  std::string own = integers(sizes_of(type.shape));
-  return is_batched(type) ? emit("Concat", {emit("Shape", {rows_}, {{"end", 1}}), own}, {{"axis", 0}}) : own;
+  if (!is_batched(type)) return integers(sizes_of(type.shape));
+  return emit("Concat", {emit("Shape", {rows_}, {{"end", 1}}), integers(sizes_of(type.shape))}, {{"axis", 0}});
 }
 
 /// A single element as a vector or a matrix, like `to`, so that broadcasting cannot mistake its batch for another axis.

@@ -27,6 +27,7 @@ class Translator {
   std::string new_name(const std::string& stem);
   std::string emit(const std::string& op, Names inputs, Attributes attributes = {});
   std::string number(double value, Precision precision);
+  std::string integers(const Integers& numbers);
   std::string zeros(const Type& type);
   std::string cast(const std::string& tensor, Precision precision);
   /// By default along the axis after the batch.
@@ -43,7 +44,6 @@ class Translator {
   std::string embedding(const Value& node);
 
   std::string constant(Array array);
-  std::string integers(const Integers& numbers);
   std::string shape_of(const Type& type);
   std::string with_rank(const std::string& tensor, const Type& from, Shape to);
   std::string repeated(const std::string& tensor, const Type& from, const Type& to);

@@ -174,6 +174,19 @@ TEST_CASE("an imported net can be saved, called by position and trained further"
   CHECK(difference(g.variable("f.weight").values, {0.3, -0.7}) < 1e-6);
 }
 
+TEST_CASE("gradients reach every weight of an imported loop, and its start") {
+  const Layer layer(Random(5), 4);
+  const Document document = net({any, any, 2}, {{"LSTM", {"x", "W", "R", "B", "", "h0", "", "P"}, {"y"}}},
+                                {{"W", layer.w}, {"R", layer.r}, {"B", layer.b}, {"P", layer.p}, {"h0", layer.start}});
+  Graph g(float64);
+  const Value loss = sum(square(as_net(onnx::to_model(document), "f")(g.input("x", 2))));
+  const Data data{{{"x", {0.3, -1, 0.8, 0.2, -0.5, 0.9}}}, {3}};
+  CHECK(g.weights().size() == 5);
+  for (const std::string& name : g.weights()) {
+    CHECK(finite_difference_error(loss, differentiate(loss).at(name), name, data) < 1e-7);
+  }
+}
+
 TEST_CASE("an initializer that is used twice is one weight, even when transposed") {
   const Document tied = net({any, 2}, {{"Gemm", {"x", "w"}, {"a"}, {{"transB", 1}}}, {"MatMul", {"a", "w"}, {"y"}}},
                             {{"w", {Element::float64, {1, 2}, {2, 3}}}});
