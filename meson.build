@@ -55,7 +55,7 @@ libweft = static_library(
   'weft',
   sources,
   cpp_args: ['-DWEFT_BUILDING_LIBRARY', version],
-  dependencies: [headers, boost, eigen, fmt, json, llvm, sound, threads, toml, workbooks],
+  dependencies: [headers, boost, eigen, fmt, json, llvm, onnx, sound, threads, toml, workbooks],
 )
 # Linked whole, because ops register themselves.
 weft_dep = declare_dependency(link_whole: libweft, dependencies: [headers, threads])

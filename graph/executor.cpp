@@ -52,7 +52,7 @@ std::vector<double> Executor::read(std::size_t slot) const {
   return values;
 }
 
-std::unique_ptr<Executor> make_executor(const Program& program, const Plan& plan, const ExecutorOptions& options) {
+Program completed(const Program& program) {
   Program complete = program;
   for (Value& output : complete.outputs) {
     output = broadcast(output, output.type().with(output.type().axes | Axes::data));
@@ -64,6 +64,11 @@ std::unique_ptr<Executor> make_executor(const Program& program, const Plan& plan
     }
     next = broadcast(next, variable.type());
   }
+  return complete;
+}
+
+std::unique_ptr<Executor> make_executor(const Program& program, const Plan& plan, const ExecutorOptions& options) {
+  const Program complete = completed(program);
   return options.backend == Backend::compiler ? compile::make_native(complete, plan, options)
                                               : make_interpreter(complete, plan);
 }

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-enum class Backend : std::uint8_t { compiler, interpreter };
+enum class Backend : std::uint8_t { compiler, interpreter, cuda };
 
 struct ExecutorOptions {
   Backend backend = Backend::compiler;
@@ -66,6 +66,9 @@ class Executor {
   Values variables_;
   std::map<std::string, std::size_t> slots_;
 };
+
+/// `program` as back ends take it: each output has a value in every row, and each update the type of its variable.
+Program completed(const Program& program);
 
 std::unique_ptr<Executor> make_executor(const Program& program, const Plan& plan, const ExecutorOptions& options = {});
 

@@ -3,6 +3,7 @@ sources += files(
   'check.cpp',
   'compile/arena.cpp',
   'compile/builder.cpp',
+  'compile/c_source.cpp',
   'compile/contraction.cpp',
   'compile/emitter.cpp',
   'compile/fuse.cpp',

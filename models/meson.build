@@ -12,6 +12,7 @@ sources += files(
   'data/table.cpp',
   'data/wav.cpp',
   'data/xlsx.cpp',
+  'export/c_export.cpp',
   'files/data_section.cpp',
   'files/design_section.cpp',
   'files/discrete_section.cpp',
@@ -93,3 +94,4 @@ sources += files(
   'training/stepper.cpp',
   'training/trainer.cpp',
 )
+subdir('onnx')

@@ -24,6 +24,10 @@ test_sources = files(
   'tools/cli.cpp',
 )
 
+if has_onnx
+  test_sources += files('models/onnx_export.cpp', 'models/onnx_files.cpp', 'models/onnx_import.cpp', 'models/onnx_nodes.cpp')
+endif
+
 tests = executable(
   'weft_tests',
   test_sources,
@@ -31,7 +35,7 @@ tests = executable(
     '-DWEFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
     '-DWEFT_BUILD_DIR="@0@"'.format(meson.project_build_root()),
   ],
-  dependencies: [weft_dep, dependency('doctest', version: '>= 2.4'), fmt, json],
+  dependencies: [weft_dep, dependency('doctest', version: '>= 2.4'), fmt, json, onnx],
   override_options: ['optimization=1'],
 )
 foreach suite : ['graph', 'ops', 'models', 'tools']

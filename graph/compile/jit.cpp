@@ -1,5 +1,7 @@
 #include "weft/graph/compile/jit.hpp"
 
+#include <algorithm>
+#include <deque>
 #include <mutex>
 #include <stdexcept>
 
@@ -73,6 +75,22 @@ Target host_target() {
   if (has("+avx512f,")) return {.vector_bytes = 64, .registers = 32};
   if (has("+avx2,")) return {.vector_bytes = 32, .registers = 16};
   return {.vector_bytes = 16, .registers = has("+neon,") ? 32 : 16};
+}
+
+MachineCode MachineCode::of(const std::string& llvm_ir) {
+  constexpr std::size_t most_kept = 64;
+  static std::mutex mutex;
+  // Never destroyed, since LLVM's own statics may go first at exit.
+  static auto& recent = *new std::deque<std::pair<std::string, MachineCode>>;
+  {
+    const std::lock_guard lock(mutex);
+    const auto found = std::ranges::find(recent, llvm_ir, [](const auto& entry) -> auto& { return entry.first; });
+    if (found != recent.end()) return found->second;
+  }
+  const MachineCode code(llvm_ir);
+  const std::lock_guard lock(mutex);
+  if (recent.size() == most_kept) recent.pop_back();
+  return recent.emplace_front(llvm_ir, code).second;
 }
 
 MachineCode::MachineCode(const std::string& llvm_ir) {

@@ -15,11 +15,14 @@ Target host_target();
 /// LLVM IR compiled for this processor. Its functions last as long as it does.
 class MachineCode {
  public:
-  explicit MachineCode(const std::string& llvm_ir);
+  /// Runs that differ only in weights or settings have the same IR, so recent code is used again.
+  static MachineCode of(const std::string& llvm_ir);
 
   [[nodiscard]] NativeFunction function(const char* name) const;
 
  private:
+  explicit MachineCode(const std::string& llvm_ir);
+
   std::shared_ptr<LLVMOrcOpaqueLLJIT> jit_;
 };
 

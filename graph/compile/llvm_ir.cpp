@@ -24,16 +24,6 @@ std::string intrinsic(const char* name, RegType type) {
                      8 * bytes_of(type.scalar));
 }
 
-std::string library_function(Instruction instruction, Scalar scalar) {
-  const std::string suffix = scalar == Scalar::f32 ? "f" : "";
-  switch (instruction) {
-    case Instruction::sin: return "sin" + suffix;
-    case Instruction::cos: return "cos" + suffix;
-    case Instruction::pow: return "pow" + suffix;
-    default: throw std::logic_error("this instruction is not a library function");
-  }
-}
-
 const char* conversion(Scalar from, Scalar to) {
   if (is_float(from)) return to == Scalar::f64 ? "fpext" : "fptrunc";
   if (is_float(to)) return from == Scalar::boolean ? "uitofp" : "sitofp";
@@ -158,7 +148,8 @@ class FunctionPrinter {
       case Opcode::copy_sign: return call(s, intrinsic("copysign", s.type));
       case Opcode::sqrt: return call(s, intrinsic("sqrt", s.type));
       case Opcode::multiply_add: return call(s, intrinsic("fmuladd", s.type));
-      case Opcode::library: return call(s, library_function(Instruction(s.immediate), s.type.scalar));
+      case Opcode::library:
+        return call(s, library_name(Instruction(s.immediate)) + std::string(s.type.scalar == Scalar::f32 ? "f" : ""));
       case Opcode::any:
         line("%q{} = bitcast {} to i{}", id_, typed(a), source(a).type.lanes);
         return line("%r{0} = icmp ne i{1} %q{0}, 0", id_, source(a).type.lanes);

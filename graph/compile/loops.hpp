@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "weft/graph/instruction.hpp"
 #include "weft/graph/type.hpp"
 
 // The loop language: counted loops over straight-line vector code, reading and writing flat buffers. It is all that a
@@ -73,6 +74,10 @@ enum class Opcode : std::uint8_t {
   end,
   call_host,  // calls the host with `immediate`, and returns at once if that fails
 };
+
+constexpr const char* library_name(Instruction instruction) {
+  return instruction == Instruction::sin ? "sin" : (instruction == Instruction::cos ? "cos" : "pow");
+}
 
 /// A register is named by the position of the statement that defines it.
 using RegId = std::int32_t;

@@ -30,7 +30,7 @@ Lowered lower_for_host(const Program& program, const Executor& ports, const Plan
 struct Compiled {
   explicit Compiled(Lowered lowered_program)
       : lowered(std::move(lowered_program)),
-        code(print_llvm(lowered.module)),
+        code(MachineCode::of(print_llvm(lowered.module))),
         prepare(code.function("prepare")),
         reset(code.function("reset")),
         run(code.function("run")) {}
@@ -98,6 +98,11 @@ class Native final : public Executor {
   }
 
   void reset() override { call_bare(compiled_->reset); }
+
+  Image image() {
+    prepare();
+    return {module(), {arena_.begin(), arena_.end()}};
+  }
 
  private:
   [[nodiscard]] const Module& module() const { return compiled_->lowered.module; }
@@ -200,6 +205,10 @@ Target target_for(const ExecutorOptions& options) {
 
 std::unique_ptr<Executor> make_native(const Program& program, const Plan& plan, const ExecutorOptions& options) {
   return std::make_unique<Native>(program, plan, options);
+}
+
+Image make_image(const Program& program, const ExecutorOptions& options) {
+  return Native(completed(program), Plan::stream(), options).image();
 }
 
 }  // namespace weft::compile

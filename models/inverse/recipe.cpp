@@ -53,8 +53,10 @@ clip = 1
 )~";
 
 std::string deep_net(const std::string& name, const char* input, std::size_t units, const std::string& outputs) {
-  return fmt::format("\n[net.{0}]\nh1 = \"silu(dense({1}, {2}))\"\nh2 = \"silu(dense(h1, {2}))\"\n"
-                     "h3 = \"silu(dense(h2, {2}))\"\ny = \"dense(h3, {3})\"\n", name, input, units, outputs);
+  return fmt::format(
+      "\n[net.{0}]\nh1 = \"silu(dense({1}, {2}))\"\nh2 = \"silu(dense(h1, {2}))\"\n"
+      "h3 = \"silu(dense(h2, {2}))\"\ny = \"dense(h3, {3})\"\n",
+      name, input, units, outputs);
 }
 
 /// A column that was swept in a few steps is blurred over the gaps between them.
@@ -81,7 +83,8 @@ InverseRecipe::InverseRecipe(const Table& table, const InvertOptions& options)
       response_(Group::fit("response", table, options.responses, Rows::all(table, {}).rows, {})),
       units_(design_.width() + response_.width() > 64 ? 128 : 64) {
   for (const Feature& feature : response_.features) {
-    if (design_.element_of(feature.name)) throw Error(fmt::format("'{}' is both a design and a response", feature.name));
+    if (design_.element_of(feature.name))
+      throw Error(fmt::format("'{}' is both a design and a response", feature.name));
     if (!feature.labels.empty()) throw Error(fmt::format("the response '{}' must be numbers", feature.name));
   }
 }
@@ -110,7 +113,8 @@ std::size_t InverseRecipe::proposals() const {
   for (const Feature& feature : design_.features) {
     const auto is_its = [&](const auto& entry) { return table_.column(entry.first).name() == feature.name; };
     const auto values = std::ranges::find_if(options_.values, is_its);
-    combinations = std::min(most + 1, combinations * (values == options_.values.end() ? feature.width() : values->second.size()));
+    combinations =
+        std::min(most + 1, combinations * (values == options_.values.end() ? feature.width() : values->second.size()));
   }
   return combinations == 0 || combinations > most ? usual : (usual + combinations - 1) / combinations * combinations;
 }
@@ -119,30 +123,36 @@ std::size_t InverseRecipe::proposals() const {
 std::string InverseRecipe::adam(double steps, std::size_t weights, double rate) const {
   steps *= options_.effort * std::clamp(static_cast<double>(table_.rows()) / 4000, 0.4, 1.0);
   steps *= std::clamp(12'000 / static_cast<double>(weights), 0.1, 1.0);
-  return fmt::format("rate = {}\nbeta2 = 0.99\nschedule = \"cosine\"\nbatch = 64\nbatches_per_epoch = {}\nepochs = 100\n",
-                     rate, std::max(1.0, std::round(steps / 100)));
+  return fmt::format(
+      "rate = {}\nbeta2 = 0.99\nschedule = \"cosine\"\nbatch = 64\nbatches_per_epoch = {}\nepochs = 100\n", rate,
+      std::max(1.0, std::round(steps / 100)));
 }
 
 std::string InverseRecipe::head(std::size_t members) const {
   const std::size_t held_out = std::clamp<std::size_t>(table_.rows() / 8, 4, 1000);
-  return fmt::format("# Chosen by `weft invert`.\nseed = {}\nmembers = {}\n\n[data]\n{}missing = \"drop\"\nvalidation = {}\n"
+  return fmt::format(
+      "# Chosen by `weft invert`.\nseed = {}\nmembers = {}\n\n[data]\n{}missing = \"drop\"\nvalidation = {}\n"
       "scale = {{ design = [-1, 1] }}\n\n[columns]\ndesign = {}\nresponse = {}\n",
-      options_.seed, members, toml_of(options_.file), held_out, toml_of(design_.columns()), toml_of(response_.columns()));
+      options_.seed, members, toml_of(options_.file), held_out, toml_of(design_.columns()),
+      toml_of(response_.columns()));
 }
 
 void InverseRecipe::add_forward(Parts& parts, const std::string& name, Family family, double effort) const {
   if (family == Family::loaded) {
-    parts.nets += fmt::format("\n[net.{}]\nfrom = {}\ninput = \"design\"\noutput = \"response\"\n", name, toml_of(options_.forward));
+    parts.nets += fmt::format("\n[net.{}]\nfrom = {}\ninput = \"design\"\noutput = \"response\"\n", name,
+                              toml_of(options_.forward));
     return;
   }
-  parts.stages += fmt::format("\n[[stage]]\nname = \"{0}\"\ntrain = [\"{0}\"]\nloss = \"mse({0}(design), response)\"\n", name);
+  parts.stages +=
+      fmt::format("\n[[stage]]\nname = \"{0}\"\ntrain = [\"{0}\"]\nloss = \"mse({0}(design), response)\"\n", name);
   if (family == Family::deep) {
     parts.nets += deep_net(name, "2 * x", units_, "width(response)");
-    parts.stages += adam(160'000 * effort, weights_of(family), 0.005) + "patience = 100  # keeps the best weights\n";
+    parts.stages += adam(130'000 * effort, weights_of(family), 0.005) + "patience = 100  # keeps the best weights\n";
     return;
   }
-  parts.nets += fmt::format("\n[net.{}]\n{}\ny = \"dense(h, width(response))\"\n", name,
-                            family == Family::waves ? "h = \"sin(dense(x, 32))\"" : "g = \"tanh(dense(x, 16))\"\nh = \"tanh(dense(g, 16))\"");
+  parts.nets += fmt::format(
+      "\n[net.{}]\n{}\ny = \"dense(h, width(response))\"\n", name,
+      family == Family::waves ? "h = \"sin(dense(x, 32))\"" : "g = \"tanh(dense(x, 16))\"\nh = \"tanh(dense(g, 16))\"");
   parts.init += fmt::format("\"{}.{}\" = {{ uniform = {:.3g} }}\n", name, family == Family::waves ? "h" : "g",
                             3 / std::sqrt(static_cast<double>(design_.width())));
   parts.stages += fmt::format("optimizer = \"lm\"\nevidence = true\nepochs = {}\n",
@@ -153,15 +163,19 @@ void InverseRecipe::add_density(Parts& parts) const {
   std::string columns;
   std::vector<std::string> terms;
   std::vector<double> blurs;
-  for (const Feature& feature : design_.features) blurs.insert(blurs.end(), feature.width(), blur_of(feature, table_.column(feature.name)));
+  for (const Feature& feature : design_.features)
+    blurs.insert(blurs.end(), feature.width(), blur_of(feature, table_.column(feature.name)));
   for (std::size_t n = 0; n < design_.width(); ++n) {
-    columns += fmt::format("centre{0} = \"param(0, 16)\"\nsharp{0} = \"param(1, 16)\"\n"
-                           "e{0} = \"0.5 * ((x[{0}] - centre{0}) * exp(sharp{0}))^2 - sharp{0}\"\n", n);
+    columns += fmt::format(
+        "centre{0} = \"param(0, 16)\"\nsharp{0} = \"param(1, 16)\"\n"
+        "e{0} = \"0.5 * ((x[{0}] - centre{0}) * exp(sharp{0}))^2 - sharp{0}\"\n",
+        n);
     terms.push_back(fmt::format("e{}", n));
   }
   parts.nets += fmt::format(density_nets, fmt::arg("columns", columns), fmt::arg("terms", fmt::join(terms, " + ")));
   parts.init += "\"density.centre*\" = { uniform = 0.7 }\n";
-  parts.stages += fmt::format(density_stages,
+  parts.stages += fmt::format(
+      density_stages,
       fmt::arg("blurred", fmt::format("design + concat({:.2g}) * noise(width(design))", fmt::join(blurs, ", "))),
       fmt::arg("settings", "rate = 0.02\nschedule = \"cosine\"\nbatch = 64\nbatches_per_epoch = 40\nepochs = 100\n"),
       fmt::arg("rate", std::max(0.2, static_cast<double>(design_.width()) / 50)));
@@ -169,8 +183,10 @@ void InverseRecipe::add_density(Parts& parts) const {
 
 std::string InverseRecipe::rules() const {
   std::string text;
-  for (const auto& [column, ends] : options_.bounds) text += fmt::format("bounds.{} = [{:#}, {:#}]\n", toml_of(column), ends.first, ends.second);
-  for (const auto& [column, values] : options_.values) text += fmt::format("values.{} = {}\n", toml_of(column), toml_of(values));
+  for (const auto& [column, ends] : options_.bounds)
+    text += fmt::format("bounds.{} = [{:#}, {:#}]\n", toml_of(column), ends.first, ends.second);
+  for (const auto& [column, values] : options_.values)
+    text += fmt::format("values.{} = {}\n", toml_of(column), toml_of(values));
   if (!options_.constraints.empty()) text += fmt::format("require = {}\n", toml_of(options_.constraints));
   if (!options_.cost.empty()) text += fmt::format("minimise = {}\n", toml_of(options_.cost));
   return text;
@@ -191,15 +207,18 @@ std::string InverseRecipe::whole(Family family, double error, bool is_draft) con
     add_forward(parts, "judge", family, effort);
     design += fmt::format("judge = \"judge\"\ntolerance = {:.2g}\n", std::max(0.03, 3 * error));
     parts.nets += deep_net("direct", "x", units_, "width(design)");
-    parts.stages += "\n# For comparison only.\n[[stage]]\nname = \"direct\"\ntrain = [\"direct\"]\n"
-                    "loss = \"mse(direct(response), design)\"\n" + adam(40'000, weights_of(Family::deep), 0.003) + "patience = 100\n";
+    parts.stages +=
+        "\n# For comparison only.\n[[stage]]\nname = \"direct\"\ntrain = [\"direct\"]\n"
+        "loss = \"mse(direct(response), design)\"\n" +
+        adam(40'000, weights_of(Family::deep), 0.003) + "patience = 100\n";
   }
   if (options_.stays_near_data) {
     add_density(parts);
     design += "penalty = \"remote\"\n";
   }
   parts.nets += deep_net("inverse", "x", units_, fmt::format("{} * width(design)", proposals()));
-  parts.stages += inverse_stage + adam(90'000 * effort, (weights_of(Family::deep) + proposals() * weights_of(family)) / 4, 0.003);
+  parts.stages +=
+      inverse_stage + adam(70'000 * effort, (weights_of(Family::deep) + proposals() * weights_of(family)) / 4, 0.003);
   return head(is_draft ? 1 : 2) + parts.nets + design + rules() + "\n[init]\n" + parts.init +
          "\n[predict]\ndesign = \"inverse(response)\"\n" + parts.stages;
 }

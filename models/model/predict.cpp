@@ -114,6 +114,7 @@ RowFunction::RowFunction(const Model& model, std::size_t warmup) {
   for (const Value& group : groups) {
     first_element[group.name()] = inputs.size();
     append_element_names(model.group_of(group), inputs);
+    std::ranges::copy(model.group_of(group).features, std::back_inserter(features));
   }
 
   Graph graph(means[0].graph().options());

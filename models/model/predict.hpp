@@ -42,7 +42,8 @@ struct RowFunction {
   /// measurements, which are ignored once it is over.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
-  Value input;  // empty if the model takes nothing
+  std::vector<Feature> features;  // of the inputs
+  Value input;                    // empty if the model takes nothing
   Value output;
 };
 

@@ -188,6 +188,12 @@ Values start_weights(const Values& roots) {
   return weights;
 }
 
+void require_exportable_warmup(const Model& model, std::size_t warmup) {
+  if (warmup == 0 || start_weights(model.outputs()).empty()) return;
+  throw Error("this model's warm-up fits its start anew, which an export cannot do", {},
+              "export it without a warm-up, to begin each record at the trained start");
+}
+
 std::vector<Numbers> simulate_from_fitted_start(const Model& model, const Table& table, const Rows& rows,
                                                 std::size_t warmup, const ExecutorOptions& options) {
   return Simulator(model, table, rows, warmup, options).run();

@@ -25,15 +25,15 @@ Entry read(const Document& document, const std::string& key) try {
 
 }  // namespace
 
-void describe_columns(const Model& model, const Predictor& predictor, Document& document) {
+void describe_columns(const Model& model, const RowFunction& function, Document& document) {
   Labels labels;
   for (const Group& group : model.groups) {
     for (const Feature& feature : group.features) {
       if (!feature.labels.empty()) labels[feature.name] = feature.labels;
     }
   }
-  document.metadata[columns_key(input_name)] = Json(predictor.inputs()).dump();
-  document.metadata[columns_key(output_name)] = Json(predictor.outputs()).dump();
+  document.metadata[columns_key(input_name)] = Json(function.inputs).dump();
+  document.metadata[columns_key(output_name)] = Json(function.outputs).dump();
   if (!labels.empty()) document.metadata[labels_key] = Json(labels).dump();
   if (!model.sequence.column.empty()) document.metadata[records_key] = Json(model.sequence.column).dump();
 }

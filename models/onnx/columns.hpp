@@ -9,8 +9,8 @@ namespace weft::onnx {
 inline constexpr const char* input_name = "input";
 inline constexpr const char* output_name = "output";
 
-/// Notes the columns of `predictor`, and how `model` reads text and tells records apart.
-void describe_columns(const Model& model, const Predictor& predictor, Document& document);
+/// Notes the columns of `function`, and how `model` reads text and tells records apart.
+void describe_columns(const Model& model, const RowFunction& function, Document& document);
 
 /// The `width` columns of the tensor `port`, unscaled: those that the metadata gives, or else "GROUP[0]" and so on.
 Group group_for(const Document& document, const std::string& port, const std::string& group, std::size_t width);

@@ -8,7 +8,7 @@
 #include <fstream>
 
 #include <fmt/format.h>
-#include <onnx/onnx_pb.h>
+#include <onnx.pb.h>
 
 #include "weft/graph/error.hpp"
 #include "weft/models/onnx/document.hpp"

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include <onnx/onnx_pb.h>
+#include <onnx.pb.h>
 
 #include "weft/graph/error.hpp"
 #include "weft/models/onnx/document.hpp"

@@ -18,18 +18,13 @@
 namespace weft::onnx {
 namespace {
 
-void require_exportable(const Values& outputs, std::size_t warmup) {
+void require_exportable(const Values& outputs) {
   if (const Values calls = dependencies(outputs, Kind::plant); !calls.empty()) {
     throw Error(fmt::format("the model calls the plant '{}', which ONNX cannot hold", calls[0].op()->name),
                 calls[0].place(), "export a model that predicts with nets alone");
   }
   for (const Value& delay : dependencies(outputs, Kind::delay)) {
     if (delay.delay() < 0) throw Error("a value that depends on later steps cannot be exported", delay.place());
-  }
-  if (const Values starts = start_weights(outputs); warmup > 0 && !starts.empty()) {
-    throw Error(
-        fmt::format("a warm-up fits '{}' anew for each record, which an ONNX graph cannot do", starts[0].name()), {},
-        "export without a warm-up, to begin each record at the trained start");
   }
 }
 
@@ -52,29 +47,21 @@ Model as_one_member(const Model& model) {
     }
     result.predictions.push_back({group, total / static_cast<double>(members)});
   }
+  if (const auto& inversion = model.inversion) {
+    result.inversion = {.action = inversion->action, .outcome = inversion->outcome, .space = inversion->space};
+    if (!inversion->feasible.empty()) result.inversion->feasible = rewrite({inversion->feasible}, result.graph)[0];
+  }
   return result;
 }
 
-/// The outputs side by side, in terms that ONNX has. They read the input "row", in the order of `Predictor::inputs`.
-Value row_function(const Model& model, std::size_t warmup, std::size_t width) {
-  const Values outputs = model.means();
-  Values inputs = dependencies(outputs, Kind::input);
-  if (warmup == 0) std::erase_if(inputs, is_measurement);
-  std::ranges::sort(inputs, {},
-                    [&](const Value& input) { return std::pair(is_measurement(input), &model.group_of(input)); });
-
-  Graph graph(model.graph.options());
-  std::map<std::string, Value> parts;
-  for (std::size_t first = 0; const Value& input : inputs) {
-    parts[input.name()] = slice(graph.input("row", width, Precision::float64), first, first + input.width());
-    first += input.width();
-  }
-  const Values results = rewrite(outputs, graph, [&](const Value& node, const Values& operands) -> Value {
-    if (node.op() != input_op) return has_own_op(node) ? Value() : expand_formula(node, operands);
-    return parts.contains(node.name()) ? parts[node.name()] : graph.constant({0}, node.type());
+/// `output` in terms that ONNX has.
+Value with_known_ops(const Value& output) {
+  Graph graph(output.graph().options());
+  const Values expanded = rewrite({output}, graph, [](const Value& node, const Values& operands) {
+    return has_own_op(node) ? Value() : expand_formula(node, operands);
   });
   Graph simplified(graph.options());
-  return simplify({concat({results.begin(), results.end()})}, simplified)[0];
+  return simplify(expanded, simplified)[0];
 }
 
 Port port(std::string name, const Type& type, const Names& free_axes = {"batch"}) {
@@ -149,13 +136,14 @@ Node scan(Translator& onnx, const Value& result, Type row_type) {
 
 Document to_document(const Model& model, std::size_t warmup) {
   const Model ready = model.ready(warmup);
-  require_exportable(ready.means(), warmup);
-  const Predictor predictor(ready, {.warmup = warmup, .executor = {.backend = Backend::interpreter}});
-  const Type row_type{predictor.inputs().size(), Axes::data, Precision::float64};
-  const Value result = row_function(as_one_member(ready), warmup, row_type.shape.rows);
+  require_exportable(ready.means());
+  require_exportable_warmup(model, warmup);
+  const RowFunction function(as_one_member(ready), warmup);
+  const Type row_type{function.inputs.size(), Axes::data, Precision::float64};
+  const Value result = with_known_ops(function.output);
 
   Document document;
-  describe_columns(model, predictor, document);
+  describe_columns(model, function, document);
   Body& body = document.body;
   Translator onnx(body.initializers);
   onnx.write_to(body, input_name);

@@ -6,6 +6,7 @@
 
 #include "weft/graph/walk.hpp"
 #include "weft/models/data/files.hpp"
+#include "weft/models/onnx/onnx.hpp"
 #include "weft/models/storage/graph_json.hpp"
 #include "weft/models/storage/safetensors.hpp"
 
@@ -226,7 +227,9 @@ std::string as_json(const History& history) { return from_history(history).dump(
 
 void save(const Model& model, const std::filesystem::path& path) { write_atomically(path, from_model(model).encode()); }
 
-Model load(const std::filesystem::path& path) { return decode_model(read_bytes(path), path); }
+Model load(const std::filesystem::path& path) {
+  return path.extension() == ".onnx" ? load_onnx(path) : decode_model(read_bytes(path), path);
+}
 
 Model decode_model(std::string_view bytes, const std::filesystem::path& path) {
   const auto refusal = [&](const std::string& why) {

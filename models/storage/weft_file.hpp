@@ -15,7 +15,7 @@ void save(const Model& model, const std::filesystem::path& path);
 /// As a file holds it.
 std::string as_json(const History& history);
 
-/// Refuses a file that is cut, edited or newer. Runs no code of the file's.
+/// Refuses a file that is cut, edited or newer. Runs no code of the file's. A name that ends in .onnx is imported.
 Model load(const std::filesystem::path& path);
 /// The same for the bytes of a file. `path` names it in messages.
 Model decode_model(std::string_view bytes, const std::filesystem::path& path);

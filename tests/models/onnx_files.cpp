@@ -1,6 +1,6 @@
 // ONNX files that are damaged, ask for too much, or keep their data elsewhere.
 
-#include <onnx/onnx_pb.h>
+#include <onnx.pb.h>
 
 #include "support.hpp"
 #include "weft/models/data/files.hpp"

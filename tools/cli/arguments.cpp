@@ -183,6 +183,13 @@ void define_uses(CLI::App& app, Arguments& a) {
       .reads_data(false)
       .option("-o,--output", "PAGE.html", a.report, "Where to write it", true)
       .checks_designs();
+  Command(app, a, "export", "Write a model as C99 or as ONNX", export_model, "strength.weft -o strength.c")
+      .file("MODEL.weft", a.model)
+      .option("-o,--output", "FILE.c|FILE.onnx", a.output, "C gets a header beside it", true)
+      .count("--warmup", a.warmup, "Take measurements too, for the first N steps of a record")
+      .flag("--jacobian", a.jacobian, "Also compute each output's derivative by each input")
+      .count("--lanes", a.lanes, "Floats in a vector; 1 for a microcontroller (default: this processor's)")
+      .option("--name", "NAME", a.name, "Begins every name in the code (default: the file's)");
   Command(app, a, "show", "Print what a model holds", show, "strength.weft").file("MODEL.weft", a.model);
   Command(app, a, "graph", "Draw a model file or a trained model, as Graphviz text", graph,
           "tank.toml --stage 1 | dot -Tsvg > tank.svg")

@@ -36,6 +36,10 @@ struct Arguments {
   std::string forward;
   bool anywhere = false;
   double effort = 1;
+  bool jacobian = false;
+  std::size_t lanes = 0;
+  std::string name;
+
   bool refine = false;
   std::optional<std::size_t> designs;
 
@@ -68,6 +72,7 @@ bool dispatch(int argc, char** argv);
 
 void fit(const Arguments& arguments);
 void invert(const Arguments& arguments);
+void export_model(const Arguments& arguments);
 void report(const Arguments& arguments);
 void train(const Arguments& arguments);
 void data(const Arguments& arguments);

@@ -1,6 +1,7 @@
 cli_sources = files(
   'arguments.cpp',
   'compare.cpp',
+  'export.cpp',
   'fit.cpp',
   'input.cpp',
   'invert.cpp',
