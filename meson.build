@@ -13,11 +13,16 @@ add_project_arguments(
   language: 'cpp',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
+endif
+
 # Meson's own LLVM lookup knows only the versions that existed when it was released.
 llvm_config = find_program('llvm-config-19', 'llvm-config-18', 'llvm-config-17', 'llvm-config-16', 'llvm-config', version: '>= 16')
+llvm_components = ['orcjit', 'native', 'irreader', 'passes']
 # Loading the shared LLVM takes longer than many a training run, so link it in where that works.
 foreach mode : ['--link-static', '--link-shared']
-  libraries = run_command(llvm_config, mode, '--ldflags', '--libs', '--system-libs', 'orcjit', 'native', 'irreader', 'passes', check: false)
+  libraries = run_command(llvm_config, mode, '--ldflags', '--libs', '--system-libs', llvm_components, check: false)
   llvm_link_args = libraries.stdout().split()
   if libraries.returncode() == 0 and cpp.links('int main() {}', args: llvm_link_args, name: 'LLVM ' + mode)
     break
@@ -35,6 +40,10 @@ toml = dependency('tomlplusplus', version: '>= 3.3')
 sound = dependency('sndfile')
 workbooks = [dependency('libzip'), dependency('pugixml')]
 threads = [dependency('threads'), dependency('openmp')]
+mpi = dependency('mpi-c', 'ompi-c', 'mpich', required: get_option('mpi'), include_type: 'system')
+if mpi.found()
+  mpi = declare_dependency(dependencies: mpi, compile_args: ['-DWEFT_WITH_MPI', '-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX'])
+endif
 
 # The sources include each other as users do, under weft/. Links in the build folder give them those names.
 include_root = meson.current_build_dir() / 'include'
@@ -55,10 +64,15 @@ libweft = static_library(
   'weft',
   sources,
   cpp_args: ['-DWEFT_BUILDING_LIBRARY', version],
-  dependencies: [headers, boost, eigen, fmt, json, llvm, onnx, sound, threads, toml, workbooks],
+  dependencies: [headers, boost, eigen, fmt, json, llvm, mpi, onnx, sound, threads, toml, workbooks],
 )
 # Linked whole, because ops register themselves.
 weft_dep = declare_dependency(link_whole: libweft, dependencies: [headers, threads])
+meson.override_dependency('weft', weft_dep)
+
+if meson.is_subproject()
+  subdir_done()
+endif
 
 subdir('tools')
 weft = executable(
@@ -66,8 +80,11 @@ weft = executable(
   cli_sources,
   cpp_args: version,
   dependencies: [weft_dep, dependency('CLI11', version: '>= 2.1', include_type: 'system'), boost, fmt, json],
+  install: true,
 )
+subdir('tools/install')
 
-example = executable('grain_size', 'models/examples/grain_size.cpp', dependencies: weft_dep)
-
-subdir('tests')
+if get_option('tests')
+  example = executable('grain_size', 'models/examples/grain_size.cpp', dependencies: weft_dep)
+  subdir('tests')
+endif

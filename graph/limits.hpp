@@ -16,6 +16,7 @@ inline constexpr std::size_t least_squares_bytes = std::size_t{2} << 30;
 inline constexpr std::size_t file_bytes = std::size_t{8} << 30;
 inline constexpr std::size_t sheet_bytes = std::size_t{1} << 30;  // of a workbook, unpacked
 inline constexpr std::size_t categories = 1000;                   // of a text column
+inline constexpr std::size_t net_calls = 50'000;                  // in one model file
 inline constexpr std::size_t nesting = 200;  // of brackets in an expression, and of nets that call nets
 
 }  // namespace weft::limits

@@ -23,6 +23,7 @@
 #include "weft/models/report/report.hpp"
 #include "weft/models/storage/weft_file.hpp"
 #include "weft/models/study/compare.hpp"
+#include "weft/models/study/search.hpp"
 #include "weft/models/study/study.hpp"
 #include "weft/models/training/checkpoint.hpp"
 #include "weft/models/training/learner.hpp"

@@ -3,10 +3,11 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+meson_options=()
 
 build_packages=(g++ meson ninja-build pkg-config llvm-19-dev libzstd-dev zlib1g-dev libboost-graph-dev libfmt-dev doctest-dev
   libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libeigen3-dev libsndfile1-dev libzip-dev libpugixml-dev
-  libonnx-dev libprotobuf-dev protobuf-compiler)
+  libonnx-dev libprotobuf-dev protobuf-compiler libopenmpi-dev)
 
 is_debian_12() { grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
 
@@ -24,11 +25,25 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 } >&2 </dev/null
 
+# Turns to a build by clang under the sanitizers of kind $1, `address` or `thread`. LLVM's OpenMP runtime tells
+# ThreadSanitizer of its barriers, and GCC's does not.
+use_sanitizers() {
+  install_packages clang-19 libclang-rt-19-dev libomp-19-dev
+  export CXX=clang++-19 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
+  export TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1
+  build=$root/build/$1
+  meson_options=(-Doptimization=1 -Db_lundef=false -Dmpi=disabled -Dwarning_level=0)
+  case $1 in
+    address) meson_options+=("-Db_sanitize=address,undefined" -Dfuzz=true) ;;
+    *) meson_options+=("-Db_sanitize=$1") ;;
+  esac
+}
+
 # Builds the named targets, or all of them. It is silent if they are up to date.
 build_targets() {
   install_packages "${build_packages[@]}"
   local log
-  if [ ! -f "$build/build.ninja" ] && ! log=$(meson setup "$build" "$root" 2>&1); then
+  if [ ! -f "$build/build.ninja" ] && ! log=$(meson setup "${meson_options[@]}" "$build" "$root" 2>&1); then
     tail -n 5 <<<"$log"
     echo "Weft needs a C++20 compiler with OpenMP, Meson, Ninja, pkg-config, LLVM 16 or newer, Boost, fmt, doctest,"
     echo "Eigen, toml++, nlohmann-json, CLI11, libsndfile, libzip and pugixml. Debian calls them: ${build_packages[*]}"

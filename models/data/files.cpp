@@ -4,6 +4,7 @@
 #include <random>
 #include <system_error>
 
+#include <boost/crc.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -97,6 +98,14 @@ void require_utf8(const std::string& text, const std::string& what, const Place&
   if (boost::locale::conv::utf_to_utf<char>(text) != text) {
     throw Error(what + " is not UTF-8 text", place, "save the file as UTF-8");
   }
+}
+
+std::string fingerprint_of(const std::string& settings, const std::set<std::filesystem::path>& files) {
+  boost::crc_32_type crc;
+  const auto add = [&](const std::string& bytes) { crc.process_bytes(bytes.data(), bytes.size()); };
+  add(settings);
+  for (const std::filesystem::path& file : files) add(read_bytes(file));
+  return fmt::format("{:08x}", crc.checksum());
 }
 
 void require_writable(const fs::path& path) { const Draft trial(path); }

@@ -73,10 +73,12 @@ void Outline::fit(Line& line) const {
   if (names.empty() || joined.size() == names.size()) cells = std::move(joined);
 }
 
-/// By the lower half of the last rows, so that a short table's header has no vote.
+/// By the lower half of the last paragraph, so that neither titles nor the header have a vote.
 void Outline::survey_columns(std::span<const Line> body) {
   std::vector<const Line*> rows;
   for (const Line& line : body) {
+    const bool leaves_enough = body.data() + body.size() - &line > 2;
+    if (line.blank_before > 0 && leaves_enough) rows.clear();
     if (line.cells.size() == names.size()) rows.push_back(&line);
   }
   for (std::size_t n = 0; n < names.size(); ++n) {
@@ -157,9 +159,11 @@ void Outline::find_header(std::span<Line> lines, std::optional<bool> expected) {
       return has_numbers(line) || line.cells[0].ends_with(':') ||
              std::set(line.cells.begin(), line.cells.end()).size() < line.filled();
     };
-    if (!header || (!has_numbers(lines[n]) && (follows_gap || is_flawed(lines[*header])) && !is_flawed(lines[n]))) header = n;
+    if (!header || (!has_numbers(lines[n]) && (follows_gap || is_flawed(lines[*header])) && !is_flawed(lines[n])))
+      header = n;
   }
-  if (!header && clean != lines.end() && (expected == true || names_numbered_columns(*clean, lines.subspan(first_clean + 1))))
+  if (!header && clean != lines.end() &&
+      (expected == true || names_numbered_columns(*clean, lines.subspan(first_clean + 1))))
     header = first_clean;
 
   has_header = header && expected != false;

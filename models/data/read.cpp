@@ -50,12 +50,13 @@ Table read_table(const std::filesystem::path& path, const TableFormat& format) {
   const std::string extension = boost::to_lower_copy(path.extension().string(), std::locale::classic());
   if (extension == ".wav") return read_wav(path);
   if (extension == ".xls" || extension == ".ods")
-    throw Error(fmt::format("'{}' is a kind of workbook that Weft does not read", path.string()), {}, "save it as .xlsx");
+    throw Error(fmt::format("'{}' is a kind of workbook that Weft does not read", path.string()), {},
+                "save it as .xlsx");
   if (extension != ".xlsx" && extension != ".xlsm") return parse_table(read_text(path), format);
 
   TableFormat of_sheet = format;
   of_sheet.delimiter = ',';
-  return parse_table(sheet_as_csv(path, format.sheet), of_sheet);
+  return parse_table(sheet_as_csv(read_bytes(path), path, format.sheet), of_sheet);
 }
 
 }  // namespace weft

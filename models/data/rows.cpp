@@ -93,12 +93,12 @@ std::vector<std::size_t> Rows::steps() const {
   return result;
 }
 
-std::pair<Rows, Rows> Rows::split(double amount, std::uint64_t seed) const {
+std::pair<Rows, Rows> Rows::split(double amount, std::uint64_t seed, const char* purpose) const {
   const Draw draw(*this, seed);
   const double fraction = amount < 1 ? amount : amount / static_cast<double>(rows.size());
   const double held = std::max(1.0, std::round(fraction * static_cast<double>(draw.turns)));
   if (!(amount > 0) || amount == 1 || held >= static_cast<double>(draw.turns)) {
-    throw Error(fmt::format("validation = {} does not leave rows both to train on and to validate on", amount));
+    throw Error(fmt::format("{} = {} does not leave rows both to train on and to hold out", purpose, amount));
   }
   std::pair<Rows, Rows> parts;
   const std::vector<std::size_t> step = steps();

@@ -31,7 +31,8 @@ struct Rows {
 
   /// Sets aside a fraction of the rows or, if `amount` is more than 1, that many. Independent rows and whole records
   /// are drawn at random; a single record gives its end. Returns those kept, then those set aside.
-  [[nodiscard]] std::pair<Rows, Rows> split(double amount, std::uint64_t seed) const;
+  [[nodiscard]] std::pair<Rows, Rows> split(double amount, std::uint64_t seed,
+                                            const char* purpose = "validation") const;
 
   /// For each row a fold from 0 up to `count`, drawn in the same way. A single record is cut into stretches, but its
   /// first steps are in none (-1), since nothing else can set its start.

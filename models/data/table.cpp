@@ -140,8 +140,9 @@ void Table::Column::refuse(std::size_t row) const {
                 "fill it in, or remove the row; a model file may say missing = \"fill\"");
   }
   throw Error(fmt::format("'{}' in column '{}' is not a finite number", cells_[row], name_), place(row),
-              is_number(cells_[row]) ? "the column mixes decimal points and commas; see --decimal"
-                                     : "units belong in the column's name; if it means missing, name it with --marker");
+              std::isnan(numbers_[row]) && is_number(cells_[row])
+                  ? "the column mixes decimal points and commas; see --decimal"
+                  : "units belong in the column's name; if it means missing, name it with --marker");
 }
 
 Table::Table(std::vector<Column> columns, std::string origin, Remarks remarks)

@@ -1,21 +1,20 @@
 #include "weft/models/data/xlsx.hpp"
 
-#include <fmt/chrono.h>
-#include <cmath>
-#include "weft/models/data/numbers.hpp"
-#include "weft/models/data/scanner.hpp"
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <vector>
 
 #include <boost/algorithm/string.hpp>
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <pugixml.hpp>
 #include <zip.h>
 
 #include "weft/graph/limits.hpp"
-#include "weft/models/data/files.hpp"
+#include "weft/models/data/numbers.hpp"
+#include "weft/models/data/scanner.hpp"
 
 namespace weft {
 namespace {
@@ -30,7 +29,8 @@ bool is_named(const char* qualified, std::string_view name) {
 
 std::vector<xml_node> children(xml_node parent, std::string_view name) {
   std::vector<xml_node> found;
-  std::copy_if(parent.begin(), parent.end(), std::back_inserter(found), [&](xml_node node) { return is_named(node.name(), name); });
+  std::copy_if(parent.begin(), parent.end(), std::back_inserter(found),
+               [&](xml_node node) { return is_named(node.name(), name); });
   return found;
 }
 
@@ -75,7 +75,9 @@ class Workbook {
     const pugi::xml_document book = part("workbook.xml");
     for (const xml_node sheet : children(child(book.document_element(), "sheets"), "sheet")) {
       const auto id = sheet.find_attribute([](pugi::xml_attribute a) { return is_named(a.name(), "id"); });
-      sheets.push_back({sheet.attribute("name").value(), targets[id.value()], !sheet.attribute("state").empty() && sheet.attribute("state").value() != std::string_view("visible")});
+      sheets.push_back(
+          {sheet.attribute("name").value(), targets[id.value()],
+           !sheet.attribute("state").empty() && sheet.attribute("state").value() != std::string_view("visible")});
     }
   }
 
@@ -120,14 +122,17 @@ class Workbook {
 
  private:
   static void require_size(std::size_t bytes) {
-    if (bytes > limits::sheet_bytes) throw Error(fmt::format("it unpacks to more than {} GiB", limits::sheet_bytes >> 30));
+    if (bytes > limits::sheet_bytes)
+      throw Error(fmt::format("it unpacks to more than {} GiB", limits::sheet_bytes >> 30));
   }
 
   [[nodiscard]] pugi::xml_document part(const std::string& target) const {
     const std::string name = target.starts_with('/') ? target.substr(1) : "xl/" + target;
     zip_stat_t entry{};
-    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen(archive_.get(), name.c_str(), 0), zip_fclose);
-    if (!file || zip_stat(archive_.get(), name.c_str(), 0, &entry) != 0) throw Error(fmt::format("it lacks '{}'", name));
+    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen(archive_.get(), name.c_str(), 0),
+                                                                 zip_fclose);
+    if (!file || zip_stat(archive_.get(), name.c_str(), 0, &entry) != 0)
+      throw Error(fmt::format("it lacks '{}'", name));
     require_size(entry.size);
     // Asking for more than there is makes the library reach the end, where it compares the checksum.
     std::string xml(entry.size + 1, '\0');
@@ -164,9 +169,11 @@ class Workbook {
       if (!value.empty() && style < is_date_.size() && is_date_[style]) return date_of(parse_number(value.get()));
     }
     if (type == "s" && value.as_uint() >= strings_.size()) throw Error("a cell refers to text that it lacks");
-    std::string text = type == "s" ? strings_[value.as_uint()] : (type == "inlineStr" ? text_of(child(cell, "is")) : value.get());
+    std::string text =
+        type == "s" ? strings_[value.as_uint()] : (type == "inlineStr" ? text_of(child(cell, "is")) : value.get());
     std::ranges::replace_if(text, boost::is_any_of("\r\n"), ' ');
-    return text.find_first_of(",\"") == std::string::npos ? text : '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
+    return text.find_first_of(",\"") == std::string::npos ? text
+                                                          : '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
   }
 
   static std::string date_of(double days) {
@@ -193,19 +200,21 @@ Source choose_sheet(const Workbook& workbook, const std::filesystem::path& path,
   const auto is_prose = [](const auto& entry) {
     Scanner scanner(entry.second, ',');
     int numeric_rows = 0;
-    for (Line line; numeric_rows < 2 && scanner.next(line);) numeric_rows += std::ranges::any_of(line.cells, is_number) ? 1 : 0;
+    for (Line line; numeric_rows < 2 && scanner.next(line);)
+      numeric_rows += std::ranges::any_of(line.cells, is_number) ? 1 : 0;
     return numeric_rows < 2;
   };
   if (!std::ranges::all_of(found, is_prose)) std::erase_if(found, is_prose);
-  if (found.size() == 1) return {fmt::format("{}[{}]", path.string(), found.begin()->first), std::move(found.begin()->second)};
-  const std::string trouble = found.empty() ? "it has no data" + (name.empty() ? "" : " in a sheet '" + name + "'") : "several sheets hold data";
+  if (found.size() == 1)
+    return {fmt::format("{}[{}]", path.string(), found.begin()->first), std::move(found.begin()->second)};
+  const std::string trouble = found.empty() ? "it has no data" + (name.empty() ? "" : " in a sheet '" + name + "'")
+                                            : "several sheets hold data";
   throw Error(fmt::format("{}; name one of {} with --sheet", trouble, fmt::join(known, ", ")));
 }
 
 }  // namespace
 
-Source sheet_as_csv(const std::filesystem::path& path, const std::string& name) {
-  std::string bytes = read_bytes(path);
+Source sheet_as_csv(std::string bytes, const std::filesystem::path& path, const std::string& name) {
   try {
     return choose_sheet(Workbook(std::move(bytes)), path, name);
   } catch (const Error& error) {

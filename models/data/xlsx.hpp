@@ -9,6 +9,7 @@
 namespace weft {
 
 /// The values of a workbook's sheet, with one line for each of its rows. An empty `name` takes the only one with data.
-Source sheet_as_csv(const std::filesystem::path& path, const std::string& name);
+/// `path` names it in messages.
+Source sheet_as_csv(std::string bytes, const std::filesystem::path& path, const std::string& name);
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #include "weft/models/files/model_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <set>
 
@@ -54,6 +55,14 @@ void Overrides::apply(Setting& document) const {
     changes.children.push_back({.key = "data", .children = {list}});
   }
   document.overlay(changes);
+}
+
+std::string Overrides::identity() const {
+  std::string text =
+      fmt::format("{} {} {}", WEFT_VERSION, seed ? std::to_string(*seed) : "", toml_of(DataFile{.format = format}));
+  for (const auto& [name, expression] : constants) text += fmt::format("{}={}\n", name, expression);
+  for (const auto& [name, simulator] : simulators) text += fmt::format("{}={}\n", name, simulator.fingerprint());
+  return text;
 }
 
 class ModelFile::Reader {
@@ -315,6 +324,14 @@ ModelFile::ModelFile(Setting document, const Overrides& overrides) {
   reader_ = std::make_shared<Reader>(*this, document, overrides);
   reader_->read(overrides.table);
   learner_->set_recipe(recipe_of(document, overrides));
+  for (Step& step : steps_)
+    step.stage.epochs =
+        static_cast<std::size_t>(std::ceil(overrides.share_of_epochs * static_cast<double>(step.stage.epochs)));
+}
+
+std::size_t ModelFile::warmup() const {
+  const Stage last = steps_.empty() ? Stage() : steps_.back().stage;
+  return last.warmup.value_or(all) == all ? last.burn_in : last.warmup.value_or(0);
 }
 
 Value ModelFile::value(const std::string& expression) { return reader_->value(given_by_caller("value", expression)); }

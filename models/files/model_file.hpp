@@ -13,6 +13,8 @@ namespace weft {
 struct Overrides {
   /// Applies the seed, the constants and the format.
   void apply(Setting& document) const;
+  /// Text that changes with all that it names, but for `plants` and `table`.
+  [[nodiscard]] std::string identity() const;
 
   std::optional<std::uint64_t> seed;
   /// New expressions for names under [let].
@@ -24,6 +26,8 @@ struct Overrides {
   std::map<std::string, std::vector<std::string>> format;
   /// In place of the file that [data] names.
   std::optional<Table> table;
+  /// Shortens every stage.
+  double share_of_epochs = 1;
 };
 
 /// A model file, built and checked but not yet trained.
@@ -35,6 +39,12 @@ class ModelFile {
   /// Runs every stage, and combines the members as the file says. `on_stage` hears of each stage as it ends.
   Model train(const RunOptions& options = {}, const std::function<void(const History&)>& on_stage = {});
 
+  /// The steps of each record that the last stage leaves unscored, or gives measurements for.
+  [[nodiscard]] std::size_t warmup() const;
+  /// With the members of each fold combined as the file says.
+  [[nodiscard]] std::optional<Scores> out_of_fold_scores() const {
+    return learner_->out_of_fold_scores(warmup(), combine_);
+  }
   /// Builds an expression over the file's groups and nets.
   Value value(const std::string& expression);
 

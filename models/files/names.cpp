@@ -137,6 +137,9 @@ Value Names::call_net(const Part& call, const std::vector<Term>& arguments, Grap
   if (arguments.empty() || std::ranges::any_of(call.arguments, has_keyword)) {
     throw Error(fmt::format("'{}' takes one or more values, without names", call.text));
   }
+  // Nets that each call the next twice would make a graph that doubles with every line.
+  if (++calls_made_ > limits::net_calls)
+    throw Error(fmt::format("a model file can call its nets at most {} times", limits::net_calls));
   std::vector<Arg> parts;
   for (const Term& argument : arguments) parts.emplace_back(as_value(argument, graph));
   const Value x = parts.size() == 1 ? parts[0] : concat(parts);

@@ -63,6 +63,7 @@ class Names {
     std::size_t width;
   };
   std::vector<NetCall> net_calls_;
+  std::size_t calls_made_ = 0;
   Learner* learner_ = nullptr;
   std::vector<std::string> open_;
 };

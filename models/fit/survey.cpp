@@ -35,6 +35,7 @@ std::string flaw_of(const Table::Column& column, const Positions& present, std::
   if (2 * present.size() < rows && present.size() < 10) return "is all but empty";
   if (column.is_dated()) return "holds dates or times";
   if (column.is_text()) {
+    if (2 * present.size() < rows) return "holds occasional remarks";
     const std::size_t labels = count_labels(column, present);
     if (labels > std::min(Group::most_labels(column.size()), present.size() / 2))
       return "has too many different labels";

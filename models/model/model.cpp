@@ -65,10 +65,9 @@ std::vector<std::size_t> Model::sound_members() const {
   return members;
 }
 
-std::size_t Model::best_member() const {
-  return std::ranges::min(sound_members(), {}, [&](std::size_t member) {
-    return history.empty() ? 0 : history.back().members[member].score;
-  });
+std::size_t Model::best_of(const std::vector<std::size_t>& members) const {
+  return std::ranges::min(
+      members, {}, [&](std::size_t member) { return history.empty() ? 0 : history.back().members[member].score; });
 }
 
 std::vector<std::size_t> Model::trimmed(std::vector<std::size_t> members) const {

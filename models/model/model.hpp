@@ -46,7 +46,8 @@ struct Model {
   /// The members that no stage has lost to divergence.
   [[nodiscard]] std::vector<std::size_t> sound_members() const;
   /// The member with the best score in the last stage.
-  [[nodiscard]] std::size_t best_member() const;
+  [[nodiscard]] std::size_t best_member() const { return best_of(sound_members()); }
+  [[nodiscard]] std::size_t best_of(const std::vector<std::size_t>& members) const;
 
   /// Those of `members` whose training loss is within four times that of the best among them.
   [[nodiscard]] std::vector<std::size_t> trimmed(std::vector<std::size_t> members) const;

@@ -203,6 +203,10 @@ std::vector<std::pair<std::string, Positions>> scored_parts(const Table& table, 
   return parts;
 }
 
+double Scores::overall_rmse() const {
+  return std::sqrt(mse_on_plant.value_or(mse_judged.value_or(mse_expected.value_or(mse.value_or(std::nan(""))))));
+}
+
 std::vector<Scores> score(const Model& model, const Table& table, const Rows& rows, const ScoreOptions& options) {
   const Scorer scorer({&model, 1}, {}, table, rows, options.warmup);
   std::vector<Scores> results;

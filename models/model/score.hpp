@@ -6,6 +6,8 @@ namespace weft {
 
 /// The errors of one predicted column, in the user's units. A text column has an accuracy and nothing else.
 struct ColumnScore {
+  void archive(Archive& state) { state(column, rmse, mae, largest, r2, accuracy); }
+
   std::string column;
   double rmse = 0;
   double mae = 0;
@@ -16,6 +18,12 @@ struct ColumnScore {
 };
 
 struct Scores {
+  /// Over all columns of numbers; for an inverse, of its outcomes by the best witness. NaN if there are none.
+  [[nodiscard]] double overall_rmse() const;
+  void archive(Archive& state) {
+    state(label, rows, columns, mse, mse_alone, mse_one_step, mse_on_plant, mse_judged, mse_expected, outcomes);
+  }
+
   /// The value of the `by` column that these rows share; empty for all rows.
   std::string label;
   std::size_t rows = 0;

@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include <boost/algorithm/string.hpp>
-#include <boost/crc.hpp>
 #include <fmt/format.h>
 #include <poll.h>
 
@@ -170,12 +169,10 @@ bool is_program(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::filesystem::path Simulator::log_beside(const std::filesystem::path& output) const {
-  std::string identity = command;
-  for (const std::string& word : words_of(command, " \t'\"")) identity += is_program(word) ? read_bytes(word) : "";
-  boost::crc_32_type crc;
-  crc.process_bytes(identity.data(), identity.size());
-  return std::filesystem::path(output).replace_extension(fmt::format("plant-{:08x}.csv", crc.checksum()));
+std::string Simulator::fingerprint() const {
+  std::set<std::filesystem::path> programs;
+  std::ranges::copy_if(words_of(command, " \t'\""), std::inserter(programs, programs.end()), is_program);
+  return fingerprint_of(command, programs);
 }
 
 Plant Simulator::as_plant(std::string name, std::vector<std::string> inputs, std::vector<std::string> outputs) const {

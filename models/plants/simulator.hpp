@@ -9,11 +9,12 @@ namespace weft {
 /// A program of the user's that reads a design from each line of its input, and answers with a line of responses. Both
 /// are numbers between commas, with no header.
 struct Simulator {
-  /// A name beside `output` for its `log`. The name changes with the command, and with the program or script in it, so
-  /// that results are not taken over from another simulator.
-  [[nodiscard]] std::filesystem::path log_beside(const std::filesystem::path& output) const;
+  /// It changes with the command, and with the program or script in it. In the name of a `log`, it keeps results from
+  /// being taken over from another simulator.
+  [[nodiscard]] std::string fingerprint() const;
   /// Copies start when they are first needed, and last as long as the plant.
-  [[nodiscard]] Plant as_plant(std::string name, std::vector<std::string> inputs, std::vector<std::string> outputs) const;
+  [[nodiscard]] Plant as_plant(std::string name, std::vector<std::string> inputs,
+                               std::vector<std::string> outputs) const;
 
   /// For /bin/sh. Each copy finds its number, from 0, in WEFT_COPY.
   std::string command;

@@ -4,11 +4,12 @@
 #include <chrono>
 #include <mutex>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "weft/graph/limits.hpp"
 #include "weft/graph/names.hpp"
 #include "weft/graph/parallel.hpp"
+#include "weft/models/data/files.hpp"
 
 namespace weft {
 namespace {
@@ -75,7 +76,8 @@ std::optional<std::size_t> epochs_to_target(const ModelFile& file, std::size_t m
   return std::nullopt;
 }
 
-void run_variant(ModelFile& file, std::size_t threads, VariantResult& result) {
+VariantResult run_variant(ModelFile file, const ExecutorOptions& executor) {
+  VariantResult result;
   const auto start = std::chrono::steady_clock::now();
   const Learner& learner = file.learner();
   const Model& model = learner.model();
@@ -84,7 +86,7 @@ void run_variant(ModelFile& file, std::size_t threads, VariantResult& result) {
       std::ranges::any_of(file.steps(), [](const auto& step) { return step.stage.stop.target.has_value(); });
   std::vector<std::size_t> sound;
   try {
-    file.train({.executor = {.threads = threads}});
+    file.train({executor});
     sound = model.sound_members();
   } catch (const Divergence&) {  // NOLINT(bugprone-empty-catch): every trial is marked already
   }
@@ -100,6 +102,7 @@ void run_variant(ModelFile& file, std::size_t threads, VariantResult& result) {
     const Model one = model.with_members(std::array{member});
     trial.scores = learner.has_validation() ? learner.validation_scores(one) : learner.training_scores(one);
   }
+  return result;
 }
 
 /// The baseline of a variant differs from it only in the dimension that has the option `baseline`.
@@ -137,20 +140,34 @@ StudyResult run_study(const std::filesystem::path& path, const StudyOptions& opt
   const auto build = [&](std::size_t n) {
     return ModelFile(variant_document(study, variants[n], seeds), options.overrides);
   };
-  parallel_for(variants.size(), options.threads, build);
-
-  result.variants.resize(variants.size());
   std::mutex mutex;
-  std::size_t done = 0;
-  // Many variants share out the threads best; a few hand them on to their seeds.
-  const bool are_many = variants.size() >= 8 * usable_threads(options.threads);
-  parallel_for(variants.size(), are_many ? options.threads : 1, [&](std::size_t n) {
-    for (const Setting& option : variants[n]) result.variants[n].options.push_back(option.key);
-    ModelFile file = build(n);
-    run_variant(file, are_many ? 1 : options.threads, result.variants[n]);
+  std::set<std::filesystem::path> sources{path};
+  parallel_for(variants.size(), options.jobs.threads, [&](std::size_t n) {
+    const ModelFile file = build(n);
     const std::lock_guard lock(mutex);
-    if (options.on_progress) options.on_progress(++done, variants.size());
+    sources.insert(file.sources().begin(), file.sources().end());
   });
+
+  const std::string settings = fmt::format("{} {} {} {}", options.seeds.value_or(0), fmt::join(options.only, ","),
+                                           int(options.backend), options.overrides.identity());
+  const auto work = [&](const Jobs::Numbers& key, std::size_t threads) {
+    VariantResult variant = run_variant(build(static_cast<std::size_t>(key[0])), {options.backend, threads});
+    Archive state;
+    state(variant);
+    return std::move(state).numbers();
+  };
+  Jobs jobs(options.jobs, "# weft study " + fingerprint_of(settings, sources), variants.size(), work);
+  if (jobs.serve()) return result;
+
+  std::vector<Jobs::Numbers> keys;
+  while (keys.size() < variants.size()) keys.push_back({static_cast<double>(keys.size())});
+  for (Jobs::Numbers& numbers : jobs.run(keys)) {
+    const Choices& choices = variants[result.variants.size()];
+    VariantResult& variant = result.variants.emplace_back();
+    Archive(std::move(numbers))(variant);
+    for (const Setting& option : choices) variant.options.push_back(option.key);
+  }
+  result.reused = jobs.reused();
   if (const Setting* baseline = study.find("baseline")) add_savings(result.variants, baseline->text());
   return result;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
 #include "weft/models/files/model_file.hpp"
+#include "weft/models/study/jobs.hpp"
 
 namespace weft {
 
 /// One seed of one variant.
 struct Trial {
+  void archive(Archive& state) { state(diverged, epochs, saving, stage_scores, scores, curves); }
+
   bool diverged = false;
   /// The epochs until the target was first met, over the stages that name one; empty if it never was.
   std::optional<std::size_t> epochs;
@@ -19,6 +22,8 @@ struct Trial {
 };
 
 struct VariantResult {
+  void archive(Archive& state) { state(trials, has_target, plant_calls, seconds); }
+
   /// The option taken in each dimension.
   std::vector<std::string> options;
   std::vector<Trial> trials;
@@ -30,6 +35,7 @@ struct VariantResult {
 struct StudyResult {
   std::vector<std::string> dimensions;
   std::vector<VariantResult> variants;
+  std::size_t reused = 0;  // variants that were in the file of results
 };
 
 struct StudyOptions {
@@ -38,12 +44,12 @@ struct StudyOptions {
   std::optional<std::size_t> seeds;
   /// Patterns for options. A dimension that has a match is limited to its matches.
   std::vector<std::string> only;
-  std::size_t threads = 0;
-  /// Called as each variant ends, by one thread at a time.
-  std::function<void(std::size_t done, std::size_t total)> on_progress;
+  Backend backend = Backend::compiler;
+  JobOptions jobs;
 };
 
-/// Trains every combination of the options in a study file, each over many seeds.
+/// Trains every combination of the options in a study file, each over many seeds. On all ranks but the first, the
+/// result has no variants.
 StudyResult run_study(const std::filesystem::path& path, const StudyOptions& options = {});
 
 }  // namespace weft

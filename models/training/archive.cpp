@@ -17,7 +17,9 @@ void Archive::fixed(std::span<double> numbers) {
 }
 
 void Archive::require(bool fits) {
-  if (!fits) throw Error("the checkpoint does not fit this run", {}, "start afresh, without --resume");
+  if (!fits)
+    throw Error("the saved state does not fit this run", {},
+                "remove the checkpoint or the file of results, to start afresh");
 }
 
 }  // namespace weft

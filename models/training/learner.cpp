@@ -25,15 +25,11 @@ Learner::Learner(Table table, LearnerOptions options)
     throw Error(
         fmt::format("'{}' is for independent rows, not for a sequence", allows_missing ? "missing" : "related"));
   }
-  const auto usable = [&](const Table& source) {
-    return Rows::all(source, options_.sequence).complete_in(source, options_.required);
-  };
-  training_rows_ = usable(table_);
-  if (!options_.related.empty()) training_rows_ = training_rows_.gathered_by(table_.column(options_.related));
+  training_rows_ = usable_rows(table_);
   if (const auto* amount = std::get_if<double>(&options_.validation)) {
     std::tie(training_rows_, validation_rows_) = training_rows_.split(*amount, options_.graph.seed);
   } else if (const auto* own = std::get_if<Table>(&options_.validation)) {
-    validation_rows_ = usable(*own);
+    validation_rows_ = Rows::all(*own, options_.sequence).complete_in(*own, options_.required);
   }
   if (options_.folds > 0) {
     if (!validation_rows_.rows.empty()) throw Error("give 'validation' or 'folds', not both");
@@ -47,6 +43,11 @@ Learner::Learner(Table table, LearnerOptions options)
   dataset_.training.records = training_rows_.records;
   if (!validation_rows_.rows.empty()) dataset_.validation = Data{.records = validation_rows_.records};
   if (!options_.row_weights.empty()) add_input(Dataset::weight_input, {.features = {{options_.row_weights}}});
+}
+
+Rows Learner::usable_rows(const Table& source) const {
+  const Rows rows = Rows::all(source, options_.sequence).complete_in(source, options_.required);
+  return options_.related.empty() ? rows : rows.gathered_by(source.column(options_.related));
 }
 
 const Table& Learner::validation_table() const {
@@ -181,14 +182,17 @@ const History& Learner::train(const Value& loss, const Stage& stage, const RunOp
   return model_.history.back();
 }
 
-Model Learner::result(Combine combine) const {
+Model Learner::result(Combine combine) const { return combined(model_.sound_members(), combine); }
+
+Model Learner::combined(std::vector<std::size_t> members, Combine combine) const {
   const auto is_one_number = [](const Variable& variable) { return variable.type.shape == Shape(); };
   if (combine == Combine::by_default) {
     combine = model_.inversion || std::ranges::all_of(model_.graph.variables(), is_one_number) ? Combine::best
                                                                                                : Combine::mean;
   }
-  if (combine == Combine::trimmed) return model_.with_members(model_.trimmed(model_.sound_members()));
-  return model_.with_members(combine == Combine::best ? std::vector{model_.best_member()} : model_.sound_members());
+  if (combine == Combine::trimmed) members = model_.trimmed(members);
+  if (combine == Combine::best) members = {model_.best_of(members)};
+  return model_.with_members(members);
 }
 
 Scores Learner::training_scores(const Model& model, std::size_t warmup) const {
@@ -222,7 +226,7 @@ std::optional<Scores> Learner::out_of_fold_scores(std::size_t warmup, Combine co
     std::vector<std::size_t> members = model_.sound_members();
     std::erase_if(members, [&](std::size_t member) { return member % options_.folds != fold; });
     if (members.empty()) return std::nullopt;
-    models.push_back(model_.with_members(combine == Combine::trimmed ? model_.trimmed(members) : members));
+    models.push_back(combined(members, combine));
   }
   if (models.empty()) return std::nullopt;
   return score_out_of_fold(models, dataset_.training.inputs.at(Dataset::fold_input), table_, training_rows_, warmup);

@@ -68,6 +68,8 @@ class Learner {
   [[nodiscard]] bool has_validation() const { return dataset_.validation.has_value(); }
   [[nodiscard]] Scores training_scores(const Model& model, std::size_t warmup = 0) const;
   [[nodiscard]] Scores validation_scores(const Model& model, std::size_t warmup = 0) const;
+  /// The rows of `source` that are whole enough, with those that are held out together as records.
+  [[nodiscard]] Rows usable_rows(const Table& source) const;
   /// The rows of the table that are trained or validated on.
   [[nodiscard]] std::size_t rows_in_use() const;
   [[nodiscard]] const Rows& training_rows() const { return training_rows_; }
@@ -82,6 +84,7 @@ class Learner {
   [[nodiscard]] std::optional<Scores> out_of_fold_scores(std::size_t warmup = 0, Combine combine = Combine::mean) const;
 
  private:
+  [[nodiscard]] Model combined(std::vector<std::size_t> members, Combine combine) const;
   void require_sequence(const Value& value) const;
   void prepare(const Value& loss, const Stage& stage);
   void add_noise(const Value& input);

@@ -141,7 +141,7 @@ TEST_CASE("with patience, the weights that are kept give the best score, however
   check_ending(Ending::patience, {.optimizer = Adam{0.03}, .stop = {.patience = 50}});
   check_ending(Ending::epochs, {.optimizer = Adam{0.03}, .epochs = 1000, .stop = {.patience = 5000}});
   check_ending(Ending::interrupted, {.optimizer = Adam{0.03}, .epochs = 100'000, .stop = {.patience = 100'000}},
-               {.on_progress = [](const Progress& progress) { return progress.epoch < 1000; }});
+               {.on_progress = [](const Progress& progress) { return progress.epoch < 1000; }, .round_seconds = 0});
 
   // The loss is NaN once w passes 0, after two steps.
   Graph g(float64);

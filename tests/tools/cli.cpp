@@ -5,35 +5,12 @@
 #include <nlohmann/json.hpp>
 #include <sys/wait.h>
 
-#include "support.hpp"
+#include "shell.hpp"
 #include "weft/models/data/csv.hpp"
 #include "weft/models/data/files.hpp"
 
 namespace weft::test {
 namespace {
-
-/// Runs programs in a folder of their own, where `models` leads to the source tree's.
-class Shell {
- public:
-  struct Result {
-    int status;
-    std::string out;
-    std::string err;
-    [[nodiscard]] nlohmann::json json() const { return nlohmann::json::parse(out); }
-  };
-
-  Shell() { std::filesystem::create_directory_symlink(example(".."), folder / "models"); }
-
-  Result run(const std::string& program, const std::string& arguments) const {  // NOLINT(*-nodiscard)
-    const std::string command =
-        fmt::format("cd '{}' && '{}/{}' >out 2>err {}", (folder / "").string(), WEFT_BUILD_DIR, program, arguments);
-    const int status = std::system(command.c_str());  // NOLINT(cert-env33-c,concurrency-mt-unsafe)
-    return {WEXITSTATUS(status), read_bytes(folder / "out"), read_bytes(folder / "err")};
-  }
-  Result weft(const std::string& arguments) const { return run("weft", arguments); }  // NOLINT(*-nodiscard)
-
-  Folder folder;
-};
 
 const std::string grain = " models/examples/grain_size.toml ";
 const std::string specimens = " models/examples/rolling/grain_size.csv ";
@@ -148,7 +125,7 @@ TEST_CASE("the README shows the examples as they are, and its C++ trains a model
   const std::string readme = read_bytes(example("../../README.md"));
   for (const char* name : {"grain_size.toml", "grain_size.cpp"}) CHECK_CONTAINS(readme, read_bytes(example(name)));
   const Shell shell;
-  REQUIRE(shell.run("grain_size", "").status == 0);
+  REQUIRE(shell.run("grain_size").status == 0);
   CHECK(shell.weft("eval grain.weft" + specimens + "--json").json()["columns"]["large_grain_um"]["r2"] > 0.99);
 }
 

@@ -18,10 +18,10 @@ from benchmark.catalog import WORKLOADS
 from benchmark.peers.worker import Workers
 from benchmark.processes import Failure, output_of
 from benchmark.report import Report, cpu_name, package_versions
-from benchmark.suites import accuracy, dynamics, nist, scaling, speed, threads, variety
+from benchmark.suites import accuracy, dynamics, export, inverse, nist, ranks, scaling, speed, threads, variety
 from benchmark.weft import PROGRAMS, Weft
 
-_SUITES = ["threads", "random", "scaling"]
+_SUITES = ["threads", "random", "scaling", "export", "ranks"]
 _GROUPS = {"stream": [name for name in WORKLOADS if name.startswith("stream_")], "all": [*WORKLOADS, *_SUITES]}
 
 
@@ -32,7 +32,7 @@ def _positive(text: str) -> int:
 
 
 def _parse_arguments() -> argparse.Namespace:
-    names = [*WORKLOADS, *_SUITES, *_GROUPS, "nist", "accuracy", "dynamics"]
+    names = [*WORKLOADS, *_SUITES, *_GROUPS, "nist", "accuracy", "dynamics", "inverse", "onnx"]
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="WORKLOAD", help=f"{', '.join(names)} (default: those before {_SUITES[0]})")
@@ -47,6 +47,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--nist", type=Path, metavar="DIR", help="the .dat files of NIST's nonlinear regression problems")
     add("--tables", type=Path, metavar="DIR", help="for accuracy: NAME.csv and NAME_splits.csv for each table")
     add("--sequences", type=Path, metavar="DIR", help="for dynamics: NAME_train.csv and NAME_test*.csv")
+    add("--inverses", type=Path, metavar="DIR", help="for inverse: NAME_train.csv, NAME_val.csv and NAME_test.csv")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()
     if unknown := [name for name in arguments.names if name not in names]:
@@ -65,6 +66,12 @@ def _versions(bench: Bench) -> dict[str, str]:
     return versions
 
 
+def _check_onnx(bench: Bench) -> Report:
+    from benchmark.suites import onnx_check  # it loads PyTorch and ONNX Runtime
+
+    return onnx_check.run(bench)
+
+
 def _reports(bench: Bench, arguments: argparse.Namespace) -> Iterator[tuple[str, Report]]:
     workloads = [name for name in arguments.names if name in WORKLOADS]
     suites: dict[str, Callable[[Bench], Report]] = {
@@ -74,6 +81,10 @@ def _reports(bench: Bench, arguments: argparse.Namespace) -> Iterator[tuple[str,
         "scaling": scaling.run,
         "dynamics": partial(dynamics.run, folder=arguments.sequences),
         "accuracy": partial(accuracy.run, folder=arguments.tables),
+        "inverse": partial(inverse.run, folder=arguments.inverses),
+        "export": export.run,
+        "ranks": ranks.run,
+        "onnx": _check_onnx,
         "nist": partial(nist.run, folder=arguments.nist),
     }
     for name in dict.fromkeys("workloads" if name in WORKLOADS else name for name in arguments.names):

@@ -98,6 +98,7 @@ class Command {
   Command& threads() {
     return count("--threads", a_.threads, "At most this many; the result is the same (default: all cores)");
   }
+  Command& device() { return option("--device", "cpu|cuda", a_.device, "Where to train"); }
   Command& reports() { return option("--report", "PAGE.html", a_.report, "Also write a report"); }
   Command& saves() {
     return option("-o,--output", "OUT.weft", a_.output, "Where to save the trained model", true)
@@ -147,12 +148,27 @@ void define_training(CLI::App& app, Arguments& a) {
   Command(app, a, "train", "Run a model file's stages", train, "tank.toml --set hidden=12 -o tank.weft")
       .reads_model_file("MODEL.toml")
       .saves()
+      .device()
       .option("--wav", "NAME", a.wav, "For the violin: write NAME-wanted.wav and NAME-played.wav")
       .flag("--interpret", a.interpret, "Use the slow reference interpreter");
+  Command(app, a, "search", "Find the best constants of a model file, by cross-validation", search,
+          "tank.toml --vary hidden=4,8,16 --vary rate=1e-3:1e-1:log -o best.weft")
+      .reads_model_file("MODEL.toml")
+      .option("--vary", "NAME=VALUES", a.ranges,
+              "A constant under [let]: A,B,C or LOW:HIGH, with :log or :int after it", true)
+      .count("--trials", a.trials, "Draw this many candidates (default: the grid, or 30)")
+      .count("--folds", a.folds, "Of the cross-validation (default: 5)")
+      .option("--test", "SHARE", a.test, "Of the rows, kept out of the choice (default: 0.2)")
+      .flag("--keep-all", a.keep_all, "Train every candidate to the end")
+      .option("--results", "FILE.csv", a.results, "Where results go as they come (default: beside the output)")
+      .saves()
+      .device();
   Command(app, a, "study", "Train variants of a model over many seeds", study, "sizes.toml --seeds 10")
       .reads_model_file("STUDY.toml")
       .count("--seeds", a.seeds, "In place of the file's number of seeds")
       .option("--only", "OPTION", a.only, "Take only this option of its dimension")
+      .option("--results", "FILE", a.results, "Keep each variant's results here as they come, and go on from them")
+      .device()
       .threads()
       .reports();
 }

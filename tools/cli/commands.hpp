@@ -63,6 +63,13 @@ struct Arguments {
   std::size_t unroll = 0;
   std::size_t stage = 0;
 
+  std::string device = "cpu";
+  std::string results;
+  std::vector<std::string> ranges;  // NAME=VALUES
+  std::optional<std::size_t> trials;
+  std::size_t folds = 5;
+  double test = 0.2;
+  bool keep_all = false;
   std::optional<std::size_t> seeds;
   std::vector<std::string> only;
 };
@@ -83,6 +90,7 @@ void eval(const Arguments& arguments);
 void show(const Arguments& arguments);
 
 void compare(const Arguments& arguments);
+void search(const Arguments& arguments);
 void study(const Arguments& arguments);
 
 }  // namespace weft::cli

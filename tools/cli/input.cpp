@@ -38,7 +38,9 @@ Simulator simulator_of(const Arguments& arguments, const std::string& command) {
                       .timeout = arguments.plant_timeout,
                       .most_calls = arguments.plant_calls,
                       .log = arguments.plant_log};
-  if (simulator.log.empty() && !arguments.output.empty()) simulator.log = simulator.log_beside(arguments.output);
+  if (simulator.log.empty() && !arguments.output.empty())
+    simulator.log =
+        std::filesystem::path(arguments.output).replace_extension("plant-" + simulator.fingerprint() + ".csv");
   if (!simulator.log.empty()) {
     note(fmt::format("the simulator's results {} {}", exists(simulator.log) ? "so far are taken from" : "go to",
                      simulator.log.string()));
@@ -46,7 +48,14 @@ Simulator simulator_of(const Arguments& arguments, const std::string& command) {
   return simulator;
 }
 
-Overrides overrides_of(const Arguments& arguments) {
+ExecutorOptions executor_of(const Arguments& arguments) {
+  if (arguments.device != "cpu" && arguments.device != "cuda")
+    throw Error(fmt::format("--device takes cpu or cuda, not '{}'", arguments.device));
+  const Backend backend = arguments.device == "cuda" ? Backend::cuda : Backend::compiler;
+  return {.backend = arguments.interpret ? Backend::interpreter : backend, .threads = arguments.threads};
+}
+
+Overrides overrides_of(const Arguments& arguments, bool logs_plants) {
   Overrides overrides{.seed = arguments.seed, .format = arguments.format};
   for (const std::string& text : arguments.constants) {
     const auto [name, value] = assignment(text, "--set", "NAME=VALUE");
@@ -54,7 +63,9 @@ Overrides overrides_of(const Arguments& arguments) {
   }
   for (const std::string& text : arguments.plants) {
     const auto [name, command] = assignment(text, "--plant", "NAME='COMMAND'");
-    overrides.simulators[name] = simulator_of(arguments, command);
+    overrides.simulators[name] = logs_plants ? simulator_of(arguments, command)
+                                             : Simulator{command, arguments.plant_copies.value_or(1),
+                                                         arguments.plant_timeout, arguments.plant_calls};
   }
   return overrides;
 }

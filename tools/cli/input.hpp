@@ -15,6 +15,8 @@ Table read_data(const Arguments& arguments);
 DataFile data_file_of(const Arguments& arguments);
 /// Its results are logged beside the output, if there is one.
 Simulator simulator_of(const Arguments& arguments, const std::string& command);
-Overrides overrides_of(const Arguments& arguments);
+ExecutorOptions executor_of(const Arguments& arguments);
+/// Runs that go side by side each start simulators of their own, and cannot share a log.
+Overrides overrides_of(const Arguments& arguments, bool logs_plants = true);
 
 }  // namespace weft::cli

@@ -52,9 +52,7 @@ std::string as_text(const Inverted& inverted) {
     rows.push_back({inverted.forward.columns[n].column, brief(inverted.inverse.outcomes[n].rmse),
                     brief(inverted.direct.outcomes[n].rmse), brief(inverted.forward.columns[n].rmse)});
   }
-  const auto overall = [](const Scores& s) {
-    return brief(std::sqrt(s.mse_on_plant.value_or(s.mse_judged.value_or(s.mse.value_or(0)))));
-  };
+  const auto overall = [](const Scores& scores) { return brief(scores.overall_rmse()); };
   if (rows.size() > 2)
     rows.push_back({"all", overall(inverted.inverse), overall(inverted.direct), overall(inverted.forward)});
   return fmt::format(

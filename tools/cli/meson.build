@@ -10,6 +10,7 @@ cli_sources = files(
   'output.cpp',
   'predict.cpp',
   'run.cpp',
+  'search.cpp',
   'show.cpp',
   'study.cpp',
 )

@@ -27,11 +27,6 @@ Model run_stages(ModelFile& file, Run& run) {
   });
 }
 
-std::size_t warmup_of(const ModelFile& file) {
-  const Stage last = file.steps().empty() ? Stage() : file.steps().back().stage;
-  return last.warmup.value_or(all) == all ? last.burn_in : last.warmup.value_or(0);
-}
-
 void print_scores(const ModelFile& file, const Model& model, const Arguments& arguments) {
   const Learner& learner = file.learner();
   Json json{{"output", arguments.output}, {"stages", Json::array()}};
@@ -41,7 +36,7 @@ void print_scores(const ModelFile& file, const Model& model, const Arguments& ar
     entry["run_seconds"] = stage.run_seconds;
   }
   std::string text = standard_errors(model).empty() ? "" : describe_weights(model);
-  const std::size_t warmup = warmup_of(file);
+  const std::size_t warmup = file.warmup();
   json["warmup"] = warmup;
   const auto add = [&](const char* key, const char* rows, const Scores& scores) {
     json[key] = to_json(scores);
@@ -53,8 +48,7 @@ void print_scores(const ModelFile& file, const Model& model, const Arguments& ar
     if (arguments.plants.empty() || !learner.has_validation())
       add("training", "training rows", learner.training_scores(model, warmup));
     if (learner.has_validation()) add("validation", "validation rows", learner.validation_scores(model, warmup));
-    if (const auto scores = learner.out_of_fold_scores(warmup))
-      add("out_of_fold", "rows, each out of its fold", *scores);
+    if (const auto scores = file.out_of_fold_scores()) add("out_of_fold", "rows, each out of its fold", *scores);
   }
   if (model.inversion && model.inversion->plant) {
     json["plant_calls"] = model.inversion->plant_calls;
@@ -90,7 +84,7 @@ void train(const Arguments& arguments) {
   const Model model = run_stages(file, run);
   const Learner& learner = file.learner();
   const bool shows_held_out = !arguments.report.empty() && learner.has_validation();
-  run.save(model, shows_held_out ? learner.validation_part() : learner.table(), warmup_of(file));
+  run.save(model, shows_held_out ? learner.validation_part() : learner.table(), file.warmup());
   if (!sounds.empty()) write_notes(model, learner.table(), sounds[0], sounds[1]);
   print_scores(file, model, arguments);
 }

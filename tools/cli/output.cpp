@@ -177,6 +177,15 @@ void StatusLine::show(const std::string& text, double done, double seconds) {
   shown_ = true;
 }
 
+std::function<void(std::size_t, std::size_t)> StatusLine::counter(const std::string& things) {
+  return [this, things, start = std::chrono::steady_clock::now()](std::size_t done, std::size_t total) mutable {
+    const auto now = std::chrono::steady_clock::now();
+    show(fmt::format("{} of {} {}", done, total, things), static_cast<double>(done) / static_cast<double>(total),
+         std::chrono::duration<double>(now - start).count());
+    if (done == total) start = now;
+  };
+}
+
 void StatusLine::clear() noexcept {
   if (shown_) std::ignore = std::fputs("\r\x1b[K", stderr);
   shown_ = false;

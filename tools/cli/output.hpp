@@ -42,6 +42,8 @@ class StatusLine {
   static bool is_visible();
   /// `done` is the share of the work that took `seconds`.
   void show(const std::string& text, double done, double seconds);
+  /// A function that shows how many of a number of `things` are done.
+  std::function<void(std::size_t, std::size_t)> counter(const std::string& things);
   void clear() noexcept;
 
  private:

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <semaphore.h>
 
+#include "input.hpp"
 #include "weft/models/data/files.hpp"
 #include "weft/models/storage/weft_file.hpp"
 
@@ -70,9 +71,7 @@ RunOptions Run::options(bool can_end_early) {
                 static_cast<double>(p.epoch) / static_cast<double>(p.epochs), p.seconds);
     return !(is_stopping_ && can_end_early_);
   };
-  return {{.backend = arguments_.interpret ? Backend::interpreter : Backend::compiler, .threads = arguments_.threads},
-          on_progress,
-          &checkpoint_};
+  return {executor_of(arguments_), on_progress, &checkpoint_};
 }
 
 void Run::save(const Model& model, const Table& data, std::size_t warmup) {

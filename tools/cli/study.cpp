@@ -111,16 +111,18 @@ Json as_json(const StudyResult& study) {
 }  // namespace
 
 void study(const Arguments& arguments) {
-  if (!arguments.report.empty()) check_output(arguments.report, {arguments.model});
+  const std::unique_ptr<Ranks> ranks = Ranks::of_launcher();
+  if (!arguments.report.empty()) check_output(arguments.report, {arguments.model, arguments.results});
   StatusLine status;
-  const auto start = std::chrono::steady_clock::now();
-  const auto on_progress = [&](std::size_t done, std::size_t total) {
-    status.show(fmt::format("{} of {} variants", done, total), static_cast<double>(done) / static_cast<double>(total),
-                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  };
-  const StudyResult result = run_study(
-      arguments.model, {overrides_of(arguments), arguments.seeds, arguments.only, arguments.threads, on_progress});
+  const StudyResult result =
+      run_study(arguments.model, {overrides_of(arguments, false),
+                                  arguments.seeds,
+                                  arguments.only,
+                                  executor_of(arguments).backend,
+                                  {arguments.results, arguments.threads, ranks.get(), status.counter("variants")}});
+  if (result.variants.empty()) return;
   status.clear();
+  if (result.reused > 0) note(fmt::format("{} variants were taken from {}", result.reused, arguments.results));
   write_report(arguments, [&](const ReportOptions& page) { return weft::report(result, page); });
   arguments.json ? print_json(as_json(result)) : print(as_text(result));
 }

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <vector>
+
+#include "weft/models/study/ranks.hpp"
+
+namespace weft {
+
+struct JobOptions {
+  /// A file to which each result is appended as it comes. Those that are there already are not worked out again.
+  std::filesystem::path results;
+  std::size_t threads = 0;
+  Ranks* ranks = nullptr;
+  /// Called as each job ends, by one thread at a time.
+  std::function<void(std::size_t done, std::size_t total)> on_progress;
+};
+
+/// Independent pieces of work, each from a list of numbers to another, shared among threads and ranks. Every rank makes
+/// the same object. The first then calls `run`, and hands out a job whenever a worker asks for one.
+class Jobs {
+ public:
+  using Numbers = std::vector<double>;
+  using Work = std::function<Numbers(const Numbers& key, std::size_t threads)>;
+
+  /// `header` begins the file of results. If about `expected` jobs are enough to go round, each gets one thread.
+  Jobs(const JobOptions& options, const std::string& header, std::size_t expected, Work work);
+  Jobs(const Jobs&) = delete;
+  Jobs& operator=(const Jobs&) = delete;
+  ~Jobs();
+
+  /// On any rank but the first, works until there is no more to do, and returns true.
+  bool serve();
+  std::vector<Numbers> run(const std::vector<Numbers>& keys);
+  /// How many results have come from the file.
+  [[nodiscard]] std::size_t reused() const;
+
+ private:
+  class Desk;
+  [[nodiscard]] std::string work_on(const std::string& key) const;
+
+  JobOptions options_;
+  Work work_;
+  std::size_t workers_;
+  std::unique_ptr<Desk> desk_;
+};
+
+}  // namespace weft

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace weft {
+
+/// The processes that share a study or a search, and the post between them. One thread at a time may use it.
+class Ranks {
+ public:
+  /// Those of the MPI job that `mpirun` or `srun` has started this process in; null if it runs alone.
+  static std::unique_ptr<Ranks> of_launcher();
+
+  virtual ~Ranks() = default;
+  [[nodiscard]] virtual std::size_t own() const = 0;
+  [[nodiscard]] virtual std::size_t count() const = 0;
+
+  struct Letter {
+    std::size_t rank;  // at the other end
+    std::string text;
+  };
+  virtual void send(const Letter& letter) = 0;
+  /// Does not wait.
+  virtual std::optional<Letter> receive() = 0;
+};
+
+}  // namespace weft
