@@ -189,8 +189,9 @@ Values start_weights(const Values& roots) {
 }
 
 void require_exportable_warmup(const Model& model, std::size_t warmup) {
-  if (warmup == 0 || start_weights(model.outputs()).empty()) return;
-  throw Error("this model's warm-up fits its start anew, which an export cannot do", {},
+  const Values starts = start_weights(model.outputs());
+  if (warmup == 0 || starts.empty()) return;
+  throw Error("a warm-up fits '" + starts[0].name() + "' anew for each record, which an export cannot do", {},
               "export it without a warm-up, to begin each record at the trained start");
 }
 

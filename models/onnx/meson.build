@@ -1,5 +1,5 @@
 protoc = find_program('protoc', required: get_option('onnx'))
-protobuf = dependency('protobuf-lite', required: get_option('onnx'), static: true, include_type: 'system')
+protobuf = dependency('protobuf-lite', required: get_option('onnx'), include_type: 'system')
 schema = get_option('onnx_include') / 'onnx' / 'onnx.proto'
 has_onnx = get_option('onnx').require(
   import('fs').is_file(schema) and protoc.found() and protobuf.found(),
@@ -12,7 +12,7 @@ if not has_onnx
   subdir_done()
 endif
 
-# Built from the schema and linked in, since loading the shared libraries would delay every command.
+# Built from the schema, since loading ONNX's library and the whole of protobuf would delay every command.
 messages = custom_target(
   input: schema,
   output: ['onnx.pb.cc', 'onnx.pb.h'],

@@ -77,7 +77,8 @@ TEST_CASE("an empty row within a sequence is a lost step, unless it parts record
   CHECK_ERROR(Rows::all(table_of("y\n1\n\n3\n"), true), "an empty row");
   CHECK(Rows::all(table_of("u,y\n1,2\n,\n3,4\n", {.close_gaps = true}), true).rows.size() == 2);
   CHECK(Rows::all(table_of("run,y\n1,2\n,\n2,4\n2.0,5\n"), "run").records == std::vector<std::size_t>{1, 2});
-  CHECK_CONTAINS(table_of("u,y\n1,2\n\n3,4\n").remarks().notes.at(0), "1 empty rows");
+  const Table spaced = table_of("u,y\n1,2\n\n3,4\n");
+  CHECK_CONTAINS(spaced.remarks().notes.at(0), "1 empty rows");
 }
 
 TEST_CASE("dates are never read as numbers or made categories by fit") {
