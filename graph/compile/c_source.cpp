@@ -19,12 +19,18 @@ constexpr const char* macros =
 #define AT
 #define AS(vector, type) (vector)
 #define SELECT(vector, bits, mask, a, b) (vector)((mask & (bits)a) | (~mask & (bits)b))
+#if defined(__clang__) || __GNUC__ >= 12
+#define SHUFFLE(operands, ...) __builtin_shufflevector operands
+#endif
 #else
 #define VECTOR(name, type, n) typedef type name[n]
 #define EACH(n) for (int lane = 0; lane < n; ++lane)
 #define AT [lane]
 #define AS(vector, type) (type)
 #define SELECT(vector, bits, mask, a, b) (mask AT ? a AT : b AT)
+#endif
+#ifndef SHUFFLE
+#define SHUFFLE(operands, ...) {__VA_ARGS__}
 #endif
 )";
 
@@ -194,6 +200,20 @@ class Printer {
     });
   }
 
+  void shuffle(const Statement& s) {
+    const auto [a, b, none] = s.operands;
+    const Count width = source(a).type.lanes;
+    std::vector<Count> positions;
+    std::vector<std::string> items;
+    for (const Count from : s.lanes) {
+      positions.push_back(from < width ? from : from - width + padded(width));
+      items.push_back(from < width ? lane(a, from) : lane(b, from - width));
+    }
+    positions.resize(static_cast<std::size_t>(padded(s.type.lanes)));
+    line(fmt::format("const {} = SHUFFLE((r{}, r{}, {}), {});", declaration(), a, b, fmt::join(positions, ", "),
+                     fmt::join(items, ", ")));
+  }
+
   [[nodiscard]] std::string element(const Statement& s, Count n = 0) const {
     const std::string moving = s.operands[0] == no_reg ? "" : fmt::format("(int32_t)r{} + ", s.operands[0]);
     return fmt::format("{}[{}{}]", arrays_.name(s.buffer), moving, s.immediate + n);
@@ -260,11 +280,7 @@ class Printer {
       case Opcode::broadcast: return define_by_lane([&](Count) { return whole(a); });
       case Opcode::extract: return define(fmt::format("r{}[r{}]", a, b));
       case Opcode::insert: define(each(a)); return line(fmt::format("r{}[r{}] = r{};", id_, c, b));
-      case Opcode::shuffle:
-        return define_by_lane([&, width = source(a).type.lanes](Count n) {
-          const Count from = s.lanes[static_cast<std::size_t>(n)];
-          return from < width ? lane(a, from) : lane(b, from - width);
-        });
+      case Opcode::shuffle: return shuffle(s);
       case Opcode::load: return load(s);
       case Opcode::store: return store(s);
       case Opcode::local: return line(declaration() + ";");

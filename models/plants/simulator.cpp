@@ -52,10 +52,6 @@ class Pool {
 
   void simulate(std::span<const double> actions, std::span<double> outcomes) {
     const std::size_t rows = actions.size() / inputs_.size();
-    calls_ += rows;
-    if (calls_ > simulator_.most_calls.value_or(calls_))
-      throw Failure(
-          fmt::format("this run needs more than the {} plant calls allowed", simulator_.most_calls.value_or(0)));
     if (!log_) known_.clear();
 
     std::vector<std::string> designs;
@@ -65,6 +61,10 @@ class Pool {
       if (known_.try_emplace(design).second) waiting.push_back(design);
     }
     try {
+      calls_ += waiting.size();
+      if (calls_ > simulator_.most_calls.value_or(calls_))
+        throw Failure(
+            fmt::format("this run needs more than the {} plant calls allowed", simulator_.most_calls.value_or(0)));
       work_off(waiting);
     } catch (const Failure&) {
       std::erase_if(known_, [](const auto& entry) { return entry.second.empty(); });

@@ -22,7 +22,7 @@ struct Simulator {
   std::size_t copies = 0;
   /// Seconds for one design. By default 30, or twenty times the slowest so far if that is more.
   std::optional<double> timeout;
-  /// It fails rather than take more designs than this.
+  /// It fails rather than simulate more designs than this.
   std::optional<std::size_t> most_calls;
   /// A CSV file to which each result is appended as it comes. A design that is there already is not simulated again.
   std::filesystem::path log;

@@ -90,7 +90,7 @@ void invert(const Arguments& arguments) {
   if (!arguments.model.empty()) write_atomically(arguments.model, inverted.model.recipe);
   for (const std::string& text : inverted.notes) note(text);
 
-  const std::size_t calls = options.plant ? options.plant->calls() : 0;
+  const std::size_t calls = inverted.model.inversion.value_or(Inversion()).plant_calls;
   if (!arguments.json) {
     return print(fmt::format("{}{}saved {}\n", as_text(inverted),
                              options.plant ? fmt::format("plant calls: {}\n", calls) : "", arguments.output));
