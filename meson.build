@@ -39,7 +39,8 @@ json = dependency('nlohmann_json', version: '>= 3.11')
 toml = dependency('tomlplusplus', version: '>= 3.3')
 sound = dependency('sndfile')
 workbooks = [dependency('libzip'), dependency('pugixml')]
-threads = [dependency('threads'), dependency('openmp')]
+# Meson's own lookup refuses versions of OpenMP that are newer than itself.
+threads = [dependency('threads'), declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')]
 mpi = dependency('mpi-c', 'ompi-c', 'mpich', required: get_option('mpi'), include_type: 'system')
 if mpi.found()
   mpi = declare_dependency(dependencies: mpi, compile_args: ['-DWEFT_WITH_MPI', '-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX'])

@@ -82,6 +82,7 @@ sources += files(
   'storage/weft_file.cpp',
   'study/compare.cpp',
   'study/jobs.cpp',
+  'study/measures.cpp',
   'study/ranks.cpp',
   'study/search.cpp',
   'study/statistics.cpp',

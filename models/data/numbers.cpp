@@ -6,6 +6,7 @@
 #include <string>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <fmt/core.h>
 
 namespace weft {
 namespace {
@@ -50,6 +51,12 @@ double parse_number(std::string_view cell, char decimal) {
 
 bool is_number(std::string_view cell) {
   return !std::isnan(parse_number(cell, '.')) || !std::isnan(parse_number(cell, ','));
+}
+
+std::string brief(double number) {
+  if (std::isnan(number)) return "-";
+  return std::abs(number) >= 1e4 && std::abs(number) < 1e9 ? fmt::format("{:.0f}", number)
+                                                           : fmt::format("{:.4g}", number);
 }
 
 void Marks::add(std::span<const std::string_view> cells) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 namespace weft {
@@ -12,6 +12,9 @@ double parse_number(std::string_view cell);
 double parse_number(std::string_view cell, char decimal);
 /// Under either decimal mark.
 bool is_number(std::string_view cell);
+
+/// Four significant digits, or "-" for NaN.
+std::string brief(double number);
 
 /// What the cells of a column, or of a table, show of its decimal mark.
 struct Marks {

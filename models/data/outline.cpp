@@ -1,5 +1,6 @@
 #include "weft/models/data/outline.hpp"
 
+#include <cmath>
 #include <map>
 #include <ranges>
 #include <set>
@@ -35,6 +36,25 @@ char find_delimiter(std::string_view text) {
 
 bool has_digit(std::string_view cell) { return cell.find_first_of("0123456789") != std::string_view::npos; }
 bool has_numbers(const Line& line) { return std::ranges::any_of(line.cells, is_number); }
+
+/// Whether most of a line's cells are numbers like those below them. Then it is data, even with a bad cell.
+bool blends_in(const Line& line, std::span<const Line> below) {
+  const auto number = [](std::string_view cell) { return std::fmax(parse_number(cell, '.'), parse_number(cell, ',')); };
+  std::size_t alike = 0;
+  for (std::size_t n = 0; n < line.cells.size(); ++n) {
+    double least = std::nan("");
+    double greatest = least;
+    for (const Line& other : below) {
+      if (other.cells.size() != line.cells.size()) continue;
+      least = std::fmin(least, number(other.cells[n]));
+      greatest = std::fmax(greatest, number(other.cells[n]));
+    }
+    if (!is_number(line.cells[n])) continue;
+    if (!(std::abs(number(line.cells[n]) - (least + greatest) / 2) <= 1.5 * (greatest - least))) return false;
+    ++alike;
+  }
+  return 2 * alike >= line.cells.size();
+}
 
 }  // namespace
 
@@ -123,6 +143,9 @@ bool Outline::could_name_columns(Line& line) const {
 
 /// A header may name its columns by numbers, such as wavelengths. Then only a column of labels gives it away.
 bool Outline::names_numbered_columns(const Line& line, std::span<const Line> below) const {
+  // pandas leaves the corner empty, above rows that it numbers from 0.
+  if (line.cells[0].empty() && !below.empty() && below[0].cells[0] == "0") return true;
+  if (blends_in(line, below)) return false;
   for (std::size_t n = 0; n < names.size(); ++n) {
     const std::string_view cell = line.cells[n];
     const auto repeats_it = [&](const Line& other) { return n < other.cells.size() && other.cells[n] == cell; };
@@ -154,6 +177,7 @@ void Outline::find_header(std::span<Line> lines, std::optional<bool> expected) {
   std::optional<std::size_t> header;
   for (std::size_t n = 0; n < first_clean; ++n) {
     if (!could_name_columns(lines[n]) || std::ranges::all_of(lines[n].cells, means_missing)) continue;
+    if (expected != true && has_numbers(lines[n]) && blends_in(lines[n], lines.subspan(first_clean))) continue;
     const bool follows_gap = lines[n].blank_before + lines[n].empty_before > 0 && clean != lines.end();
     const auto is_flawed = [](const Line& line) {
       return has_numbers(line) || line.cells[0].ends_with(':') ||

@@ -222,7 +222,7 @@ class Outliner {
       outline_.links.insert({{action, plant}, {plant, add(block_of(outcome, "achieved"))}});
     }
     if (!inversion.judge.empty()) {
-      const std::size_t judge = add({Block::Role::frozen, {}, "judge", {"independent forward model"}});
+      const std::size_t judge = add({Block::Role::frozen, {}, "judge", {"independent"}});
       outline_.links.insert({{action, judge}, {judge, add(block_of(outcome, "judged"))}});
     }
     // An inverse that chooses among proposals shows its forward model already.

@@ -6,6 +6,7 @@
 #include "weft/models/report/curves.hpp"
 #include "weft/models/report/page.hpp"
 #include "weft/models/report/text.hpp"
+#include "weft/models/study/measures.hpp"
 
 namespace weft {
 namespace {
@@ -13,31 +14,6 @@ namespace {
 using namespace reporting;
 
 using Variants = std::span<const VariantResult>;
-
-/// One figure of each trial, which may be missing.
-struct Measure {
-  [[nodiscard]] Numbers over(const VariantResult& variant) const {
-    Numbers figures;
-    std::ranges::transform(variant.trials, std::back_inserter(figures), of);
-    return figures;
-  }
-
-  const char* title;
-  bool is_charted;
-  double (*of)(const Trial&);
-};
-
-constexpr std::array<Measure, 6> measures{{
-    {"epochs to the target", true, [](const Trial& t) { return t.epochs ? static_cast<double>(*t.epochs) : missing; }},
-    {"saving %", false, [](const Trial& t) { return 100 * t.saving.value_or(missing); }},
-    {"RMSE", true,
-     [](const Trial& t) { return t.scores.mse_on_plant ? missing : std::sqrt(t.scores.mse.value_or(missing)); }},
-    {"MSE alone ÷ MSE", false,
-     [](const Trial& t) { return t.scores.mse_alone.value_or(missing) / t.scores.mse.value_or(missing); }},
-    {"RMSE on the plant", true, [](const Trial& t) { return std::sqrt(t.scores.mse_on_plant.value_or(missing)); }},
-    {"RMSE by the forward model", false,
-     [](const Trial& t) { return std::sqrt(t.scores.mse_expected.value_or(missing)); }},
-}};
 
 std::string name_of(std::span<const std::string> options) { return fmt::format("{}", fmt::join(options, ", ")); }
 
@@ -51,7 +27,7 @@ Html overview(const StudyResult& study) {
   constexpr std::size_t most_rows = 1000;
   std::vector<Cells> rows{study.dimensions};
   rows[0].insert(rows[0].end(), {"met", "diverged"});
-  for (const Measure& measure : measures) rows[0].emplace_back(measure.title);
+  for (const Measure& measure : measures()) rows[0].emplace_back(measure.title);
   rows[0].insert(rows[0].end(), {"plant calls", "seconds"});
   for (const VariantResult& variant : first_of(study.variants, most_rows)) {
     const auto met = std::ranges::count_if(variant.trials, [](const Trial& t) { return t.epochs.has_value(); });
@@ -59,7 +35,7 @@ Html overview(const StudyResult& study) {
     Cells& row = rows.emplace_back(variant.options);
     row.push_back(variant.has_target ? fmt::format("{}/{}", met, variant.trials.size()) : "");
     row.push_back(diverged > 0 ? fmt::format("{}", diverged) : "");
-    for (const Measure& measure : measures) row.push_back(cell(measure.over(variant)));
+    for (const Measure& measure : measures()) row.push_back(cell(measure.over(variant)));
     row.push_back(variant.plant_calls > 0 ? brief(variant.plant_calls) : "");
     row.push_back(fmt::format("{:.2f}", variant.seconds));
   }
@@ -73,7 +49,7 @@ Html seeds(const std::vector<VariantResult>& all_variants) {
   const std::string caption =
       "Seeds without this figure are left out." + only_first(variants.size(), all_variants.size(), "variant");
   Html result;
-  for (const Measure& measure : measures) {
+  for (const Measure& measure : measures()) {
     Axis names;
     Series each{Mark::dots, {}, {}, 5, "a seed"};
     Series medians{Mark::dots, {}, {}, black, "median"};
@@ -85,7 +61,7 @@ Html seeds(const std::vector<VariantResult>& all_variants) {
       each.y.resize(each.x.size(), medians.y.back());
       names.labels.push_back(name_of(variants[n].options));
     }
-    if (!measure.is_charted || Extent(each.x).empty()) continue;
+    if (!measure.shows_spread || Extent(each.x).empty()) continue;
     const double height = 60 + 16 * static_cast<double>(variants.size());
     result += figure(
         {{.x = {measure.title, 20}, .y = names, .series = {each, medians}, .width = page_width, .height = height}},

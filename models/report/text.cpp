@@ -20,12 +20,6 @@ std::vector<std::size_t> letters_of(std::string_view text) {
 
 }  // namespace
 
-std::string brief(double number) {
-  if (std::isnan(number)) return "–";
-  const bool is_whole = std::abs(number) >= 1e4 && std::abs(number) < 1e9;
-  return is_whole ? fmt::format("{:.0f}", number) : fmt::format("{:.4g}", number);
-}
-
 std::string grouped(std::size_t count) {
   return count < 1000 ? fmt::format("{}", count) : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
 }

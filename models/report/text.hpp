@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "weft/models/data/numbers.hpp"
+
 // Numbers and names as a reader wants them. Nothing here depends on the locale.
 namespace weft::reporting {
 
-/// Four digits, or a dash for NaN.
-std::string brief(double number);
 /// As in "1,000,000".
 std::string grouped(std::size_t count);
 /// As in "1 row" and "1,000 rows".

@@ -46,6 +46,8 @@ TEST_CASE("a table without a header keeps its first row, even with a column of l
 
 TEST_CASE("a bad cell in the first row is an error, and not a header or a row of units") {
   CHECK_ERROR(table_of("a,b\nabout 1,2\n3,4\n5,6\n").column("a").numbers(), "data.csv:2:1: error: 'about 1'");
+  CHECK_ERROR(table_of("n.d.,3,2\n1,4,1\n2,2,3\n").column("1").numbers(), "data.csv:1:1: error: 'n.d.'");
+  CHECK(table_of(",3,2\n1,4,1\n2,2,3\n").column("2").numbers() == Numbers{3, 4, 2});
   CHECK_ERROR(table_of("a\nabc\n3\n5\n").column("a").numbers(), "data.csv:2:1: error: 'abc'");
   CHECK_ERROR(Learner(table_of("a,b\n#DIV/0!,1\n#DIV/0!,2\n5,6\n")).column("a"), "'#DIV/0!' in column 'a'");
 }

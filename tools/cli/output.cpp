@@ -66,12 +66,6 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size
   return text;
 }
 
-std::string brief(double number) {
-  if (std::isnan(number)) return "-";
-  return std::abs(number) >= 1e4 && std::abs(number) < 1e9 ? fmt::format("{:.0f}", number)
-                                                           : fmt::format("{:.4g}", number);
-}
-
 std::map<std::string, double> standard_errors(const Model& model) {
   if (model.history.empty() || model.graph.options().members > 1) return {};
   return model.history.back().members[0].standard_errors;

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
+#include "weft/models/data/numbers.hpp"
 #include "weft/models/report/report.hpp"
 
 // What several commands print and write.
@@ -19,9 +20,6 @@ void print_table(const Table& table, bool as_json);
 
 /// Cells in aligned columns: the first `labels` to the left, and the others to the right.
 std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size_t labels = 1);
-/// Four significant digits, or "-" for NaN.
-std::string brief(double number);
-
 /// Those of the last stage, for a model of one member.
 std::map<std::string, double> standard_errors(const Model& model);
 /// A row for each weight: its shape or, for a single number, its value and any standard error.

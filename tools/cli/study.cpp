@@ -8,54 +8,17 @@
 
 #include "input.hpp"
 #include "output.hpp"
+#include "weft/models/study/measures.hpp"
 #include "weft/models/study/statistics.hpp"
 
 namespace weft::cli {
 namespace {
 
-using Figure = std::optional<double>;
-
-Figure mapped(Figure mse, double (*f)(double)) { return mse ? Figure(f(*mse)) : std::nullopt; }
-
-/// A column of the table: one figure of each trial, summarised over the seeds. It is shown if any variant has it.
-struct Column {
-  const char* key;
-  const char* title;
-  const char* format;
-  bool with_range;
-  Figure (*of)(const Trial&);
-};
-
-constexpr std::array<Column, 7> columns{{
-    {"epochs", "epochs", "{:.0f}", true,
-     [](const Trial& t) { return t.epochs ? Figure(static_cast<double>(*t.epochs)) : std::nullopt; }},
-    {"saving_pct", "saving %", "{:.0f}", true,
-     [](const Trial& t) { return mapped(t.saving, [](double x) { return 100 * x; }); }},
-    {"rmse", "RMSE", "{:.3g}", true,
-     [](const Trial& t) { return t.scores.mse_on_plant ? std::nullopt : mapped(t.scores.mse, std::sqrt); }},
-    {"mse_growth_alone", "MSE alone", "{:.1f}x", false,
-     [](const Trial& t) {
-       return t.scores.mse_alone && t.scores.mse ? Figure(*t.scores.mse_alone / *t.scores.mse) : std::nullopt;
-     }},
-    {"plant_rmse", "plant RMSE", "{:.2g}", false,
-     [](const Trial& t) { return mapped(t.scores.mse_on_plant, std::sqrt); }},
-    {"plant_bits", "plant bits", "{:.2f}", true,
-     [](const Trial& t) { return mapped(t.scores.mse_on_plant, bits_of_mse); }},
-    {"forward_bits", "forward's bits", "{:.2f}", false,
-     [](const Trial& t) { return mapped(t.scores.mse_expected, bits_of_mse); }},
-}};
-
-Spread summarise(const Column& column, const VariantResult& variant) {
-  std::vector<double> figures;
-  for (const Trial& trial : variant.trials) figures.push_back(column.of(trial).value_or(std::nan("")));
-  return spread_of(figures);
-}
-
-std::string cell(const Column& column, const VariantResult& variant) {
-  const auto [median, least, greatest] = summarise(column, variant);
+std::string cell(const Measure& measure, const VariantResult& variant) {
+  const auto [median, least, greatest] = spread_of(measure.over(variant));
   if (std::isnan(median)) return "-";
-  const auto text = [&](double x) { return fmt::format(fmt::runtime(column.format), x); };
-  return column.with_range ? fmt::format("{} [{}, {}]", text(median), text(least), text(greatest)) : text(median);
+  const auto text = [&](double x) { return fmt::format(fmt::runtime(measure.format), x); };
+  return measure.shows_spread ? fmt::format("{} [{}, {}]", text(median), text(least), text(greatest)) : text(median);
 }
 
 auto count_met(const VariantResult& variant) {
@@ -76,7 +39,8 @@ std::string as_text(const StudyResult& study) {
   add("diverged", [&](const VariantResult& v) {
     return unless_zero(static_cast<double>(std::ranges::count_if(v.trials, &Trial::diverged)));
   });
-  for (const Column& column : columns) add(column.title, [&](const VariantResult& v) { return cell(column, v); });
+  for (const Measure& measure : measures())
+    add(measure.heading, [&](const VariantResult& v) { return cell(measure, v); });
   add("plant calls", [&](const VariantResult& v) { return unless_zero(v.plant_calls); });
   add("seconds", [](const VariantResult& v) { return fmt::format("{:.2f}", v.seconds); });
   return aligned(rows, study.dimensions.size()) +
@@ -92,15 +56,15 @@ Json as_json(const StudyResult& study) {
               {"plant_calls", variant.plant_calls},
               {"seconds", variant.seconds}};
     for (std::size_t n = 0; n < study.dimensions.size(); ++n) json["options"][study.dimensions[n]] = variant.options[n];
-    for (const Column& column : columns) {
-      const auto [median, least, greatest] = summarise(column, variant);
-      if (!std::isnan(median)) json[column.key] = {{"median", median}, {"least", least}, {"greatest", greatest}};
+    for (const Measure& measure : measures()) {
+      const auto [median, least, greatest] = spread_of(measure.over(variant));
+      if (!std::isnan(median)) json[measure.key] = {{"median", median}, {"least", least}, {"greatest", greatest}};
     }
     for (const Trial& trial : variant.trials) {
       Json& entry =
           json["trials"].emplace_back(Json{{"diverged", trial.diverged}, {"stage_scores", trial.stage_scores}});
-      for (const Column& column : columns) {
-        if (const Figure figure = column.of(trial)) entry[column.key] = *figure;
+      for (const Measure& measure : measures()) {
+        if (const double figure = measure.of(trial); !std::isnan(figure)) entry[measure.key] = figure;
       }
     }
     variants.push_back(std::move(json));
