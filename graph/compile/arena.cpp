@@ -53,7 +53,9 @@ std::vector<Life> find_lives(const Module& module, const Function& function) {
   return lives;
 }
 
-Count bytes_for(const Buffer& buffer) { return round_up(buffer.size * bytes_of(buffer.scalar), arena_alignment); }
+Count bytes_for(const Buffer& buffer) {
+  return round_up(buffer.size * buffer.copies * bytes_of(buffer.scalar), arena_alignment);
+}
 
 }  // namespace
 
@@ -83,7 +85,7 @@ void remove_dead_code(Module& module) {
   }
 }
 
-void plan_arena(Module& module, bool reuse) {
+Count plan_space(Module& module, Space space, bool reuse) {
   Count end = 0;
   const auto allocate = [&](const Buffer& buffer) {
     end += bytes_for(buffer);
@@ -94,15 +96,16 @@ void plan_arena(Module& module, bool reuse) {
     return end - bytes_for(buffer);
   };
   for (Buffer& buffer : module.buffers) {
-    if (buffer.memory == Memory::persistent) buffer.location = allocate(buffer);
+    if (buffer.memory == Memory::persistent && buffer.space == space) buffer.location = allocate(buffer);
   }
-  module.temporaries_begin = end;
+  if (space == Space::arena) module.temporaries_begin = end;
 
   for (const Function& function : module.functions) {
     std::map<Count, std::vector<Count>> vacant;  // locations, by size
     using Tenant = std::pair<std::size_t, BufferId>;
     std::priority_queue<Tenant, std::vector<Tenant>, std::greater<>> tenants;
     for (const auto& [first, last, id] : find_lives(module, function)) {
+      if (module.buffers[id].space != space) continue;
       for (; reuse && !tenants.empty() && tenants.top().first < first; tenants.pop()) {
         const Buffer& leaving = module.buffers[tenants.top().second];
         vacant[bytes_for(leaving)].push_back(leaving.location);
@@ -115,9 +118,13 @@ void plan_arena(Module& module, bool reuse) {
       tenants.emplace(last, id);
     }
   }
+  return end;
+}
+
+void plan_arena(Module& module, bool reuse) {
   // A vector loaded from a slice may reach past its buffer. Those lanes are never used, but they must be readable.
   constexpr Count widest_load = 512;
-  module.arena_bytes = end + widest_load;
+  module.arena_bytes = plan_space(module, Space::arena, reuse) + widest_load;
 }
 
 }  // namespace weft::compile

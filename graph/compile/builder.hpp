@@ -59,6 +59,7 @@ class Builder {
   void finish() { module_.functions.push_back(std::move(function_)); }
 
   [[nodiscard]] const Statement& statement(Reg reg) const { return function_.body[static_cast<std::size_t>(reg.id)]; }
+  [[nodiscard]] bool has_c_library() const { return module_.mapping == Mapping::cpu; }
   BufferId add_buffer(const Buffer& buffer);
 
   Reg constant(RegType type, double number);

@@ -73,7 +73,9 @@ class Contraction {
         Count loads = 0;
         for (const View& view : task_.in) loads += loads_of(view, tile);
         double cost = static_cast<double>(std::max(volume(tile), loads)) + 0.25 * static_cast<double>(loads) + 2;
-        for (const Dim dim : all_dims) cost *= static_cast<double>(ceil_div(available[dim], tile[dim]));
+        Count tiles = 1;
+        for (const Dim dim : all_dims) tiles *= ceil_div(available[dim], tile[dim]);
+        cost *= static_cast<double>(ceil_div(tiles, emitter_.geometry.block_threads));
         if (cost < least) std::tie(least, best) = std::pair(cost, tile);
       }
     }

@@ -1,6 +1,7 @@
 #include "weft/graph/compile/emitter.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace weft::compile {
 namespace {
@@ -57,7 +58,7 @@ void Emitter::walk_tiles(const Cursor& first, const Extents& extent, const Exten
       begin = builder.reg(thread * whole) / builder.argument(Argument::threads);
       end = builder.reg((thread + 1) * whole) / builder.argument(Argument::threads);
     }
-    builder.loop(end - begin, [&](Index n) { enter((begin + n) * tile[dim], tile[dim]); });
+    repeat(end - begin, [&](Index n) { enter((begin + n) * tile[dim], tile[dim]); });
     if (const Count rest = extent[dim] % tile[dim]; rest != 0) {
       const auto enter_rest = [&] { enter(whole * tile[dim], rest); };
       dim == shared ? alone(enter_rest) : enter_rest();
@@ -71,8 +72,50 @@ void Emitter::for_each_tile(const Cursor& first, const Extents& extent, const Ex
   walk_tiles(first, extent, tile, inner, Dim::none, body);
 }
 
+// No one dimension has enough tiles for a block, so all tiles of one size are numbered through. Neighbouring threads
+// get neighbours along `inner`, which are neighbours in memory.
+void Emitter::spread_tiles(const Extents& extent, const Extents& tile, Dim inner, const TileBody& body) const {
+  struct Part {
+    Cursor first;
+    Extents size{1};
+    Extents tiles{1};
+  };
+  std::vector<Part> parts{{origin()}};
+  for (const Dim dim : all_dims) {
+    const Count whole = extent[dim] / tile[dim];
+    std::vector<Part> finer;
+    for (const Part& part : parts) {
+      const auto add = [&](Count offset, Count size, Count tiles) {
+        if (size == 0 || tiles == 0) return;
+        Part& piece = finer.emplace_back(part);
+        piece.first[dim] = part.first[dim] + offset;
+        piece.size[dim] = size;
+        piece.tiles[dim] = tiles;
+      };
+      add(0, tile[dim], whole);
+      add(whole * tile[dim], extent[dim] % tile[dim], 1);
+    }
+    parts = std::move(finer);
+  }
+
+  const std::vector<Dim> order = loop_order(inner);
+  for (const Part& part : parts) {
+    spread(volume(part.tiles), [&](Index number) {
+      Cursor at = part.first;
+      for (const Dim dim : order | std::views::reverse) {
+        if (part.tiles[dim] == 1) continue;
+        const Index outer = builder.reg(number) / builder.reg(part.tiles[dim]);
+        at[dim] = at[dim] + (number - outer * part.tiles[dim]) * tile[dim];
+        number = outer;
+      }
+      body(at, part.size);
+    });
+  }
+}
+
 // Each result is computed whole by one thread, so its bits do not depend on how many there are.
 void Emitter::share_tiles(const Extents& extent, const Extents& tile, Dim inner, const TileBody& body) const {
+  if (geometry.mapping == Mapping::block) return spread_tiles(extent, tile, inner, body);
   const Dim longest = std::ranges::max(all_dims, {}, [&](Dim dim) { return extent[dim] / tile[dim]; });
   walk_tiles(origin(), extent, tile, inner, in_team ? longest : Dim::none, body);
 }
@@ -80,6 +123,21 @@ void Emitter::share_tiles(const Extents& extent, const Extents& tile, Dim inner,
 void Emitter::alone(const std::function<void()>& body) const {
   if (!in_team) return body();
   builder.when(builder.argument(Argument::thread) < builder.reg(1), body);
+}
+
+void Emitter::repeat(Index count, const std::function<void(Index)>& body) const {
+  if (geometry.mapping != Mapping::thread || !count.is_constant()) return builder.loop(count, body);
+  for (Count n = 0; n < count.constant; ++n) body(n);
+}
+
+// Even one turn is a loop, which keeps the planner from giving a result the place of an operand that other threads have
+// yet to read.
+void Emitter::spread(Count count, const std::function<void(Index)>& body) const {
+  if (geometry.mapping != Mapping::block) return repeat(count, body);
+  const Count threads = geometry.block_threads;
+  const Reg thread = builder.argument(Argument::thread);
+  builder.loop((builder.reg(count + threads - 1) - thread) / builder.reg(threads),
+               [&](Index turn) { body(turn * threads + thread); });
 }
 
 std::vector<Extents> vectors_of(const Extents& size, Lanes lanes) {

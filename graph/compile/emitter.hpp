@@ -48,10 +48,14 @@ struct Emitter {
   using TileBody = std::function<void(const Cursor& corner, const Extents& size)>;
   void for_each_tile(const Cursor& first, const Extents& extent, const Extents& tile, Dim inner,
                      const TileBody& body) const;
-  /// The same for all the tiles of a kernel. In a team, each thread takes a run of them.
+  /// The same for all the tiles of a kernel. In a team, each thread takes its share of them.
   void share_tiles(const Extents& extent, const Extents& tile, Dim inner, const TileBody& body) const;
   /// Work for one thread of a team.
   void alone(const std::function<void()>& body) const;
+  /// A loop within a kernel. A GPU's thread gets it unrolled, since registers cannot be indexed.
+  void repeat(Index count, const std::function<void(Index)>& body) const;
+  /// The same for turns that do not depend on each other, which the threads of a GPU's block take in rotation.
+  void spread(Count count, const std::function<void(Index)>& body) const;
 
   Builder& builder;
   const TaskGraph& graph;
@@ -62,6 +66,7 @@ struct Emitter {
  private:
   void walk_tiles(const Cursor& first, const Extents& extent, const Extents& tile, Dim inner, Dim shared,
                   const TileBody& body) const;
+  void spread_tiles(const Extents& extent, const Extents& tile, Dim inner, const TileBody& body) const;
 };
 
 /// The corners of the vectors that cover a tile, as offsets from its own.

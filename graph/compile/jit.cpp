@@ -10,12 +10,17 @@
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
 
 namespace weft::compile {
 namespace {
 
 /// Lowering has done the vectorising and unrolling. These only put locals in registers and tidy up addresses.
-constexpr const char* passes = "function(mem2reg,early-cse,simplifycfg)";
+constexpr const char* host_passes = "function(mem2reg,early-cse,simplifycfg)";
+/// Once their alignment is known, the back end merges the loads of a tile's neighbouring elements.
+constexpr const char* gpu_passes =
+    LLVM_VERSION_MAJOR >= 18 ? "always-inline,function(sroa,early-cse,simplifycfg,infer-address-spaces,infer-alignment)"
+                             : "always-inline,function(sroa,early-cse,simplifycfg)";
 
 template <class T, class Result>
 auto owned(T* pointer, Result (*dispose)(T*)) {
@@ -31,25 +36,31 @@ void check(LLVMErrorRef error) {
   if (error != nullptr) fail(owned(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
 }
 
-auto host_machine() {
+using Machine = std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMachineRef)>;
+
+Machine make_machine(const std::string& triple, const std::string& processor, const std::string& features) {
   static std::once_flag initialised;
   std::call_once(initialised, [] {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
   });
-  const std::string triple = take(LLVMGetDefaultTargetTriple());
   LLVMTargetRef target = nullptr;
   char* message = nullptr;
   if (LLVMGetTargetFromTriple(triple.c_str(), &target, &message) != 0) fail(take(message));
-  return owned(LLVMCreateTargetMachine(target, triple.c_str(), take(LLVMGetHostCPUName()).c_str(),
-                                       take(LLVMGetHostCPUFeatures()).c_str(), LLVMCodeGenLevelDefault, LLVMRelocPIC,
-                                       LLVMCodeModelSmall),
-               LLVMDisposeTargetMachine);
+  return {LLVMCreateTargetMachine(target, triple.c_str(), processor.c_str(), features.c_str(), LLVMCodeGenLevelDefault,
+                                  LLVMRelocPIC, LLVMCodeModelSmall),
+          LLVMDisposeTargetMachine};
 }
 
-/// An object file.
-LLVMMemoryBufferRef compile(const std::string& llvm_ir) {
-  const auto machine = host_machine();
+Machine host_machine() {
+  return make_machine(take(LLVMGetDefaultTargetTriple()), take(LLVMGetHostCPUName()), take(LLVMGetHostCPUFeatures()));
+}
+
+auto compile(const std::string& llvm_ir, const Machine& machine, const char* passes, LLVMCodeGenFileType kind) {
   const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
   LLVMMemoryBufferRef text = LLVMCreateMemoryBufferWithMemoryRange(llvm_ir.data(), llvm_ir.size(), "weft", 1);
   LLVMModuleRef parsed = nullptr;
@@ -60,11 +71,9 @@ LLVMMemoryBufferRef compile(const std::string& llvm_ir) {
 
   const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   check(LLVMRunPasses(parsed, passes, machine.get(), options.get()));
-  LLVMMemoryBufferRef object = nullptr;
-  if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), parsed, LLVMObjectFile, &message, &object) != 0) {
-    fail(take(message));
-  }
-  return object;
+  LLVMMemoryBufferRef code = nullptr;
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), parsed, kind, &message, &code) != 0) fail(take(message));
+  return owned(code, LLVMDisposeMemoryBuffer);
 }
 
 }  // namespace
@@ -75,6 +84,13 @@ Target host_target() {
   if (has("+avx512f,")) return {.vector_bytes = 64, .registers = 32};
   if (has("+avx2,")) return {.vector_bytes = 32, .registers = 16};
   return {.vector_bytes = 16, .registers = has("+neon,") ? 32 : 16};
+}
+
+std::string compile_to_ptx(const std::string& llvm_ir) {
+  const std::string triple = "nvptx64-nvidia-cuda";
+  const auto text = compile("target triple = \"" + triple + "\"\n" + llvm_ir, make_machine(triple, "sm_70", "+ptx60"),
+                            gpu_passes, LLVMAssemblyFile);
+  return {LLVMGetBufferStart(text.get()), LLVMGetBufferSize(text.get())};
 }
 
 MachineCode MachineCode::of(const std::string& llvm_ir) {
@@ -94,7 +110,7 @@ MachineCode MachineCode::of(const std::string& llvm_ir) {
 }
 
 MachineCode::MachineCode(const std::string& llvm_ir) {
-  auto object = owned(compile(llvm_ir), LLVMDisposeMemoryBuffer);
+  auto object = compile(llvm_ir, host_machine(), host_passes, LLVMObjectFile);
   LLVMOrcLLJITRef jit = nullptr;
   check(LLVMOrcCreateLLJIT(&jit, nullptr));
   jit_.reset(jit, [](LLVMOrcLLJITRef done) { LLVMConsumeError(LLVMOrcDisposeLLJIT(done)); });

@@ -12,6 +12,9 @@ namespace weft::compile {
 
 Target host_target();
 
+/// LLVM IR as PTX, which NVIDIA's driver assembles for any card of compute capability 7.0 or more.
+std::string compile_to_ptx(const std::string& llvm_ir);
+
 /// LLVM IR compiled for this processor. Its functions last as long as it does.
 class MachineCode {
  public:

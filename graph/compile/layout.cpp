@@ -69,6 +69,18 @@ bool rows_fill_lanes_better(const Values& nodes, const Geometry& geometry) {
   return geometry.rows > 1 && 13 * by_rows <= 10 * by_elements;
 }
 
+/// Enough threads for each to have a register tile of the largest value.
+Count block_threads_for(const Values& nodes, const Geometry& geometry) {
+  constexpr Count tile = 8;
+  Count largest = 1;
+  for (const Value& node : nodes) {
+    // A matrix for each row is a term of a gradient, which is summed as it is made.
+    const bool is_term = node.shape().is_matrix && node.varies_over(Axes::row);
+    if (!is_term) largest = std::max(largest, volume(geometry.extents(node.type())));
+  }
+  return std::min(round_up(ceil_div(largest, tile), warp_threads), 8 * warp_threads);
+}
+
 }  // namespace
 
 Count volume(const Extents& extents) {
@@ -85,8 +97,15 @@ Geometry Geometry::choose(const Program& program, const Plan& plan, const Target
   Geometry geometry{.window = count_of(plan.window),
                     .members = count_of(options.members),
                     .lanes = std::max<Count>(1, target.vector_bytes / bytes_of(scalar_of(options.precision))),
-                    .registers = target.registers};
-  geometry.rows = needs_whole_batch(nodes, plan) ? batch : block_rows(nodes, batch, geometry.lanes);
+                    .registers = target.registers,
+                    .mapping = target.mapping,
+                    .ensemble = target.ensemble};
+  if (needs_whole_batch(nodes, plan)) {
+    geometry.rows = batch;
+  } else if (target.mapping != Mapping::thread) {  // whose registers hold a single row
+    geometry.rows = block_rows(nodes, batch, geometry.lanes);
+  }
+  if (target.mapping == Mapping::block) geometry.block_threads = block_threads_for(nodes, geometry);
   geometry.blocks = ceil_div(batch, geometry.rows);
   geometry.masked = plan.ragged || batch % geometry.rows != 0;
   if (geometry.members > 1) {

@@ -73,6 +73,9 @@ struct Geometry {
   bool masked = false;  // a block may have rows, or steps, that do not exist
   Count lanes = 1;
   Count registers = 16;
+  Mapping mapping = Mapping::cpu;
+  Count ensemble = 1;       // as in `Target`
+  Count block_threads = 1;  // that share each kernel, under `Mapping::block`
   /// What goes in the lanes of the values that vary over it; other values put their own elements there.
   Dim preferred = Dim::none;
 };

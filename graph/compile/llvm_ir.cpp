@@ -40,6 +40,7 @@ class FunctionPrinter {
       print(statement);
       ++id_;
     }
+    if (on_gpu()) return gpu_header() + entry_ + body_ + "  ret void\n}\n";
     return fmt::format(
         "define i32 @{}(ptr align 64 %arena, ptr %inputs, ptr %outputs, ptr %rows, ptr %starts, i64 %argument0, "
         "i64 %argument1, i64 %argument2, ptr %host, ptr %context) #0 {{\n{}{}  ret i32 0\n}}\n",
@@ -47,6 +48,22 @@ class FunctionPrinter {
   }
 
  private:
+  [[nodiscard]] bool on_gpu() const { return module_.mapping != Mapping::cpu; }
+
+  /// It finds the block's arena, and the member.
+  [[nodiscard]] std::string gpu_header() const {
+    const bool by_thread = module_.mapping == Mapping::thread;
+    return fmt::format(
+        "define internal void @{}(ptr %state, ptr %arenas, ptr %inputs, ptr %outputs, ptr %rows, ptr %starts, i64 "
+        "%argument0, "
+        "i64 %first_block, i64 %block, i64 %argument1, ptr %shared) #0 {{\n"
+        "  %arena = getelementptr [{} x i8], ptr %arenas, i64 %block\n"
+        "  %blocks_before = add i64 %first_block, %block\n"
+        "  %members_before = mul i64 %blocks_before, {}\n"
+        "  %argument3 = add i64 %members_before, {}\n",
+        function_.name, module_.arena_bytes, by_thread ? module_.threads : 1, by_thread ? "%argument1" : "0");
+  }
+
   template <class... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
     body_ += "  ";
@@ -88,26 +105,53 @@ class FunctionPrinter {
     line("%r{} = call {} @{}({})", id_, name_of(s.type), function, fmt::join(arguments, ", "));
   }
 
+  /// Where this member's copy begins, of a buffer outside the arena.
+  std::string own_copy(BufferId id) {
+    const Buffer& buffer = module_.buffers[id];
+    std::string base = fmt::format("%buffer{}", id);
+    if (!located_.insert(id).second) return base;
+    if (buffer.space == Space::registers) {
+      // One for each buffer, so that an index that is not constant sends only that buffer to local memory.
+      entry_ += fmt::format("  {} = alloca [{} x {}]\n", base, buffer.size, name_of(buffer.scalar));
+      return base;
+    }
+    const bool is_state = buffer.space == Space::state;
+    const char* owner = is_state ? "%argument3" : "%argument1";
+    entry_ += fmt::format("  {0}.at = getelementptr [{1} x {2}], ptr {3}, i64 {4}\n", base, module_.copy_stride(buffer),
+                          name_of(buffer.scalar), is_state ? "%state" : "%shared", buffer.copies == 1 ? "0" : owner);
+    entry_ += fmt::format("  {0} = getelementptr i8, ptr {0}.at, i64 {1}\n", base, buffer.location);
+    return base;
+  }
+
   /// Defines %p<id>, the address of a load or store.
   void address(const Statement& s) {
     const Buffer& buffer = module_.buffers[s.buffer];
     std::string base = "%arena";
-    Count offset = s.immediate * bytes_of(buffer.scalar);
+    const Count stride = module_.element_stride(buffer);
+    Count offset = s.immediate * stride * bytes_of(buffer.scalar);
     switch (buffer.memory) {
       case Memory::temporary:
-      case Memory::persistent: offset += buffer.location; break;
+      case Memory::persistent:
+        if (buffer.space == Space::arena) {
+          offset += buffer.location;
+        } else {
+          base = own_copy(s.buffer);
+        }
+        break;
       case Memory::order_rows: base = "%rows"; break;
       case Memory::order_starts: base = "%starts"; break;
       case Memory::input:
       case Memory::output:
         base = fmt::format("%port{}", s.buffer);
-        if (ports_.insert(s.buffer).second) {
+        if (located_.insert(s.buffer).second) {
           entry_ += fmt::format("  {0}.at = getelementptr ptr, ptr {1}, i64 {2}\n  {0} = load ptr, ptr {0}.at\n", base,
                                 buffer.memory == Memory::input ? "%inputs" : "%outputs", buffer.location);
         }
     }
     if (s.operands[0] != no_reg) {
-      line("%q{} = getelementptr {}, ptr {}, {}", id_, name_of(buffer.scalar), base, typed(s.operands[0]));
+      std::string step = name_of(buffer.scalar);
+      if (stride > 1) step = fmt::format("[{} x {}]", stride, step);
+      line("%q{} = getelementptr {}, ptr {}, {}", id_, step, base, typed(s.operands[0]));
       base = fmt::format("%q{}", id_);
     }
     line("%p{} = getelementptr i8, ptr {}, i64 {}", id_, base, offset);
@@ -174,6 +218,7 @@ class FunctionPrinter {
         address(s);
         return line("store {}, ptr %p{}, align {}", typed(b), id_, bytes_of(s.type.scalar));
       case Opcode::prefetch:
+        if (on_gpu()) return;
         address(s);
         declarations_.insert("declare void @llvm.prefetch.p0(ptr, i32, i32, i32)\n");
         return line("call void @llvm.prefetch.p0(ptr %p{}, i32 0, i32 2, i32 1)", id_);
@@ -183,6 +228,7 @@ class FunctionPrinter {
       case Opcode::loop: return begin_loop(a);
       case Opcode::end: return end_loop(a);
       case Opcode::call_host:
+        if (on_gpu()) return line("call void @barrier()");
         line("%r{} = call i32 %host(ptr %context, i64 {})", id_, s.immediate);
         line("%ok{0} = icmp eq i32 %r{0}, 0", id_);
         line("br i1 %ok{0}, label %resume{0}, label %fail{0}\nfail{0}:", id_);
@@ -193,7 +239,7 @@ class FunctionPrinter {
   const Module& module_;
   const Function& function_;
   std::set<std::string>& declarations_;
-  std::set<BufferId> ports_;
+  std::set<BufferId> located_;  // whose addresses `entry_` defines
   std::string entry_;
   std::string body_;
   RegId id_ = 0;
@@ -206,6 +252,10 @@ std::string print_llvm(const Module& module) {
   std::string text;
   for (const Function& function : module.functions) text += FunctionPrinter(module, function, declarations).print();
   for (const std::string& declaration : declarations) text += declaration;
+  if (module.mapping != Mapping::cpu) {
+    return text + R"(attributes #0 = { nounwind convergent alwaysinline "denormal-fp-math-f32"="preserve-sign" })" +
+           "\n";
+  }
   return text + R"(attributes #0 = { nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512" })" + "\n";
 }
 

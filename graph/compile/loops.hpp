@@ -29,8 +29,13 @@ struct RegType {
   bool operator==(const RegType&) const = default;
 };
 
-/// What a function is told when it is called: how many records to cover, and which of how many threads it is.
-enum class Argument : std::uint8_t { records, thread, threads };
+/// What runs a function: a CPU for all members at once or, on a GPU, a thread or a block of threads for each member.
+enum class Mapping : std::uint8_t { cpu, thread, block };
+inline constexpr Count warp_threads = 32;
+
+/// What a function is told when it is called: how many records to cover, which of how many threads it is and, on a GPU,
+/// which member it works for.
+enum class Argument : std::uint8_t { records, thread, threads, member };
 
 enum class Opcode : std::uint8_t {
   nothing,
@@ -104,12 +109,23 @@ enum class Memory : std::uint8_t {
   order_starts,
 };
 
+/// Where a temporary or persistent buffer lies. A CPU has only the arena.
+enum class Space : std::uint8_t {
+  arena,      // on a GPU, one for each block, in global memory
+  registers,  // a thread's own; local memory, if an index is not known when compiling
+  shared,     // a block's own
+  state,      // global memory, and all that outlasts a launch
+};
+
 struct Buffer {
   Scalar scalar = Scalar::f32;
   Memory memory = Memory::temporary;
   Count size = 0;
-  /// The byte offset in the arena, once planned; or the number of the port.
+  /// The byte offset in its space, once planned; or the number of the port.
   Count location = 0;
+  Space space = Space::arena;
+  /// One for each member that has a share in its space.
+  Count copies = 1;
 };
 
 struct Function {
@@ -118,6 +134,15 @@ struct Function {
 };
 
 struct Module {
+  /// The steps to a buffer's next element, and to its next copy. Threads that each have a copy go through them
+  /// together, so theirs are interleaved.
+  [[nodiscard]] Count element_stride(const Buffer& buffer) const {
+    return mapping == Mapping::thread ? buffer.copies : 1;
+  }
+  [[nodiscard]] Count copy_stride(const Buffer& buffer) const { return mapping == Mapping::thread ? 1 : buffer.size; }
+
+  Mapping mapping = Mapping::cpu;
+  Count threads = 1;  // in a block of a GPU
   std::vector<Buffer> buffers;
   std::vector<Function> functions;
   Count temporaries_begin = 0;  // persistent buffers come first in the arena

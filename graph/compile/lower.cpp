@@ -1,6 +1,7 @@
 #include "weft/graph/compile/lower.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "weft/graph/compile/kernels.hpp"
 #include "weft/graph/compile/math.hpp"
@@ -20,10 +21,18 @@ class Lowering {
       add_buffer({tensor.scalar, persists ? Memory::persistent : Memory::temporary, tensor.size * steps});
     }
     result_.plant_calls.resize(graph_.plants.size());
-    result_.for_team = !plan.streaming && graph_.plants.empty() && is_worth_sharing(graph_, schedule_, geometry);
+    result_.module.mapping = geometry.mapping;
   }
 
   Lowered run() && {
+    geometry_.mapping == Mapping::cpu ? write_for_cpu() : write_for_gpu();
+    result_.residents = std::move(graph_.residents);
+    return std::move(result_);
+  }
+
+ private:
+  void write_for_cpu() {
+    result_.for_team = !plan_.streaming && graph_.plants.empty() && is_worth_sharing(graph_, schedule_, geometry_);
     const BufferId elapsed = add_buffer({Scalar::i64, Memory::persistent, 1});
     function("prepare", [&](Emitter& e) { emit_region(e, schedule_.setup); });
     function("reset", [&](Emitter& e) {
@@ -38,11 +47,55 @@ class Lowering {
       emit_window(e, 1, [](Index) {});
       e.builder.store(elapsed, 0, e.builder.reg(e.frame.elapsed + 1));
     });
-    result_.residents = std::move(graph_.residents);
-    return std::move(result_);
   }
 
- private:
+  /// Only the state outlasts a launch, which therefore fetches the residents, does all the work, and puts them back.
+  void write_for_gpu() {
+    result_.for_team = geometry_.mapping == Mapping::block;
+    result_.module.threads = result_.for_team ? geometry_.block_threads : warp_threads;
+    for (Buffer& buffer : result_.module.buffers) buffer.space = result_.for_team ? Space::shared : Space::registers;
+    std::map<BufferId, BufferId> homes;  // by working copy
+    for (Resident& resident : graph_.residents) {
+      const BufferId working = resident.view.tensor;
+      move_to_state(resident);
+      if (resident.view.tensor != working) homes[working] = resident.view.tensor;
+    }
+
+    function("run", [&](Emitter& e) {
+      const auto copy = [&](BufferId from, BufferId to) {
+        e.spread(result_.module.buffers[from].size, [&](Index n) { e.builder.store(to, n, e.builder.load(from, n)); });
+      };
+      e.in_team = result_.for_team;
+      for (const auto& [working, home] : homes) copy(home, working);
+      wait_for_team(e);
+      emit_region(e, schedule_.setup);
+      begin_record(e);
+      emit_batches(e);
+      for (const Task& task : graph_.tasks) {
+        if (task.updates_variable && homes.contains(task.out.tensor)) copy(task.out.tensor, homes[task.out.tensor]);
+      }
+    });
+  }
+
+  /// Gives a resident a buffer in the state, with a copy for each member. An optimiser's memory is used only once for
+  /// each update, so it leaves the fastest space to the weights: a block works on it in the state, and a thread in
+  /// shared memory.
+  void move_to_state(Resident& resident) {
+    Module& module = result_.module;
+    Buffer& working = module.buffers[resident.view.tensor];
+    const Buffer home{working.scalar, Memory::persistent, working.size, 0, Space::state, geometry_.ensemble};
+    const bool is_memory = resident.is_state && working.size > 1;
+    if (is_memory && geometry_.mapping == Mapping::block) {
+      working = home;
+    } else {
+      if (is_memory) std::tie(working.space, working.copies) = std::pair(Space::shared, module.threads);
+      resident.view.tensor = add_buffer(home);
+    }
+    for (const Dim dim : all_dims) resident.view.stride[dim] *= module.element_stride(home);
+    resident.view.stride[Dim::member] = module.copy_stride(home);
+    resident.extent[Dim::member] = geometry_.ensemble;
+  }
+
   BufferId add_buffer(const Buffer& buffer) {
     result_.module.buffers.push_back(buffer);
     return result_.module.buffers.size() - 1;
@@ -146,10 +199,15 @@ class Lowering {
     const Count width = std::min(geometry_.lanes, size & -size);
     const Count count = steps * size / width;
     if (count == 0) return;
-    e.alone([&] {
-      if (count > 4) return e.builder.loop(count, [&](Index n) { body(n * width, width); });
-      for (Count n = 0; n < count; ++n) body(n * width, width);
-    });
+    if (geometry_.mapping == Mapping::cpu) {
+      e.alone([&] {
+        if (count > 4) return e.builder.loop(count, [&](Index n) { body(n * width, width); });
+        for (Count n = 0; n < count; ++n) body(n * width, width);
+      });
+    } else {
+      // One thread takes an element through all the steps, since a step may be copied from a later one.
+      e.spread(size, [&](Index n) { e.repeat(steps, [&](Index step) { body(step * size + n, 1); }); });
+    }
     wait_for_team(e);
   }
 
@@ -246,6 +304,12 @@ Lowered lower(const Program& program, const Values& inputs, const Values& variab
   const Geometry geometry = Geometry::choose(primitive, plan, target);
   const Program specialised = specialise(primitive, plan, geometry);
   return Lowering(make_tasks(specialised, inputs, variables, geometry), plan, geometry).run();
+}
+
+void require_fit(const Plan& plan, const Order& order, std::size_t first, std::size_t count) {
+  if (plan.streaming || first + count > order.records() || (!plan.ragged && count % plan.batch != 0)) {
+    throw Error("these records do not fit the plan that the program was compiled for");
+  }
 }
 
 }  // namespace weft::compile

@@ -13,7 +13,7 @@ struct PlantCall {
 };
 
 /// A program in the loop language. Its functions are "prepare", to be called when a frozen weight has changed; "reset",
-/// which begins a new record of a stream; and "run".
+/// which begins a new record of a stream; and "run". A GPU has only "run", which does all three.
 struct Lowered {
   Module module;
   std::vector<Resident> residents;
@@ -25,5 +25,8 @@ struct Lowered {
 /// `inputs` and `variables` give the order of ports and of the first residents.
 Lowered lower(const Program& program, const Values& inputs, const Values& variables, const Plan& plan,
               const Target& target);
+
+/// Throws unless code that was lowered for `plan` can run `count` records of `order`, from record `first` on.
+void require_fit(const Plan& plan, const Order& order, std::size_t first, std::size_t count);
 
 }  // namespace weft::compile

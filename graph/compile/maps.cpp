@@ -52,7 +52,8 @@ struct Maps {
 
 void emit_maps(const Emitter& emitter, std::span<const TaskId> maps) {
   const Maps body(emitter, maps, emitter.graph.tasks[maps[0]].extent);
-  emitter.share_tiles(body.extent, body.tile, body.lanes.dim, body);
+  const bool is_spread = emitter.geometry.mapping == Mapping::block;
+  emitter.share_tiles(body.extent, is_spread ? Extents(1) : body.tile, body.lanes.dim, body);
 }
 
 void emit_maps(const Emitter& emitter, std::span<const TaskId> maps, const Cursor& first, const Extents& extent) {

@@ -202,9 +202,8 @@ Reg lane_by_lane(Instruction instruction, std::span<const Reg> operands) {
   return builder.get(result);
 }
 
-/// sin(x) = (-1)^n sin(x - n pi), and cos(x) = (-1)^n sin(x - (n - 1/2) pi). Huge angles are left to the C library.
-Reg sine(Instruction instruction, Reg x) {
-  Builder& builder = *x.builder;
+/// sin(x) = (-1)^n sin(x - n pi), and cos(x) = (-1)^n sin(x - (n - 1/2) pi).
+Reg reduced_sine(Instruction instruction, Reg x) {
   const Format format = format_of(x);
   const Reg magic = x.like(rounding_magic(format));
   const Reg phase = x.like(instruction == Instruction::cos ? 0.5 : 0);
@@ -214,13 +213,45 @@ Reg sine(Instruction instruction, Reg x) {
   const Reg tail =
       polynomial(r * r, series(1, format.sin_terms, [](int k) { return alternating(k) / factorial(2 * k + 1); }));
   const Reg sign = shift(Opcode::shift_left, reinterpret(shifted, format.bits), 8 * bytes_of(format.bits) - 1);
-  const Reg near = reinterpret(reinterpret(fma(r * (r * r), tail, r), format.bits) + sign, x.type().scalar);
+  return reinterpret(reinterpret(fma(r * (r * r), tail, r), format.bits) + sign, x.type().scalar);
+}
 
-  const Reg is_huge = x.like(format.largest_angle) < abs(x);
+/// A GPU has no C library to leave huge angles to. But its multiply-add is always fused, which keeps the reduction in
+/// float64 exact for as long as n can be found. Past that the answer is NaN.
+Reg huge_sine(Instruction instruction, Reg x) {
+  Builder& builder = *x.builder;
+  if (builder.has_c_library()) return lane_by_lane(instruction, std::array{x});
+  const Reg wide = reduced_sine(instruction, builder.convert(x, Scalar::f64));
+  return select(abs(x) < x.like(0x1p45), builder.convert(wide, x.type().scalar), x.like(std::nan("")));
+}
+
+Reg sine(Instruction instruction, Reg x) {
+  Builder& builder = *x.builder;
+  const Reg near = reduced_sine(instruction, x);
+  const Reg is_huge = x.like(format_of(x).largest_angle) < abs(x);
   const Reg result = builder.local(near);
   builder.when(builder.apply(Opcode::any, {Scalar::boolean}, is_huge),
-               [&] { builder.set(result, select(is_huge, lane_by_lane(instruction, std::array{x}), near)); });
+               [&] { builder.set(result, select(is_huge, huge_sine(instruction, x), near)); });
   return builder.get(result);
+}
+
+/// Without the C library it is e^(b log |a|) in float64, with the signs and special cases of C.
+Reg pow(Reg base, Reg exponent) {
+  Builder& builder = *base.builder;
+  if (builder.has_c_library()) return lane_by_lane(Instruction::pow, std::array{base, exponent});
+  const Reg a = builder.convert(base, Scalar::f64);
+  const Reg b = builder.convert(exponent, Scalar::f64);
+  const Reg one = a.like(1);
+  const auto is_whole = [](Reg x) {
+    const Reg no_fraction = x.like(0x1p52);
+    const Reg size = at_most(abs(x), no_fraction);
+    return equal(size + no_fraction - no_fraction, size);
+  };
+  const Reg size = select(equal(abs(a), one), one, exp(b * log(abs(a))));
+  const Reg if_whole = select(is_whole(b * b.like(0.5)), size, builder.apply(Opcode::copy_sign, a.type(), size, a));
+  const Reg if_fraction = select(a < a.like(0), select(equal(a, a.like(-infinity)), size, a.like(std::nan(""))), size);
+  return builder.convert(select(equal(b, b.like(0)), one, select(is_whole(b), if_whole, if_fraction)),
+                         base.type().scalar);
 }
 
 Reg as_number(Reg condition, Reg like) { return select(condition, like.like(1), like.like(0)); }
@@ -259,7 +290,7 @@ Reg emit_instruction(Instruction instruction, std::span<const Reg> operands) {
     case Instruction::sin:
     case Instruction::cos: return sine(instruction, a);
     case Instruction::atan: return atan(a);
-    case Instruction::pow: return lane_by_lane(instruction, operands);
+    case Instruction::pow: return pow(a, b);
     case Instruction::less: return as_number(a < b, a);
     case Instruction::less_equal: return as_number(builder.compare(Opcode::less_equal, a, b), a);
     case Instruction::equal: return as_number(equal(a, b), a);

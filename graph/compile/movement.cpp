@@ -42,7 +42,7 @@ void embed_within_vectors(const Emitter& emitter, const Task& task, const Cursor
 void embed_whole_vectors(const Emitter& emitter, const Task& task, const Cursor& at, Lanes lanes) {
   Count filled = 0;
   const auto append = [&](const View& source, Count width) {
-    emitter.builder.loop(width, [&](Index n) {
+    emitter.repeat(width, [&](Index n) {
       emitter.store(task.out, moved(at, Dim::i, n + filled), emitter.load(source, moved(at, Dim::i, n), lanes));
     });
     filled += width;
@@ -122,7 +122,10 @@ void emit_transfer(const Emitter& emitter, const Task& task, BufferId data) {
 
   emitter.share_tiles(rows, Extents(1), Dim::row, [&](const Cursor& start, const Extents&) {
     const Index row = start[Dim::row];
-    const Index row_begins = emitter.frame.data_row(row) * volume(one_row);
+    Index row_begins = emitter.frame.data_row(row) * volume(one_row);
+    if (task.kind == Task::Kind::scatter && emitter.geometry.ensemble > 1) {
+      row_begins = row_begins * emitter.geometry.ensemble + Index(builder.argument(Argument::member)) * volume(one_row);
+    }
     const Index upcoming = looks_ahead ? emitter.frame.upcoming_row(row) * volume(one_row) : 0;
     // The caller's memory has no padding, so the last vector of a row is cut to size.
     const auto move_tile = [&](const Cursor& corner, const Extents& size) {

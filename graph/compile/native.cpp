@@ -6,8 +6,6 @@
 #include <exception>
 #include <utility>
 
-#include <fmt/core.h>
-
 #include "weft/graph/compile/arena.hpp"
 #include "weft/graph/compile/jit.hpp"
 #include "weft/graph/compile/lower.hpp"
@@ -52,26 +50,23 @@ class Native final : public Executor {
         compiled_(std::make_shared<const Compiled>(lower_for_host(program, *this, plan, options))),
         arena_(static_cast<std::size_t>(module().arena_bytes)) {
     for (std::size_t slot = 0; slot < residents().size(); ++slot) write(slot, residents()[slot].values);
-    for (const Value& variable : variables()) {
-      feeds_setup_.push_back(program.graph().variable(variable.name()).role != Variable::Role::state);
-    }
   }
 
   [[nodiscard]] std::unique_ptr<Executor> clone() const override { return std::make_unique<Native>(*this); }
 
   void read(std::size_t slot, std::span<double> values) const override {
-    for_each_element(arena_.data(), slot, values, [](auto& element, double& value) { value = element; });
+    const Resident& resident = residents().at(slot);
+    resident.read(arena_.data() + location(resident), values);
   }
 
   void write(std::size_t slot, std::span<const double> values) override {
-    for_each_element(arena_.data(), slot, values, []<class T>(T& element, double value) { element = T(value); });
-    prepared_ = prepared_ && !feeds_setup_[slot];
+    const Resident& resident = residents().at(slot);
+    resident.write(arena_.data() + location(resident), values);
+    prepared_ = prepared_ && resident.is_state;
   }
 
   void run(const Ports& ports, const Order& order, std::size_t first, std::size_t count) override {
-    if (plan_.streaming || first + count > order.records() || (!plan_.ragged && count % plan_.batch != 0)) {
-      throw Error("these records do not fit the plan that the program was compiled for");
-    }
+    require_fit(plan_, order, first, count);
     const std::uint32_t* rows = order.rows.data() + (plan_.longest == 1 ? first : 0);
     const auto take_part = [&](std::size_t thread, std::size_t threads, HostCall host) {
       const FlushDenormals flush;
@@ -108,26 +103,8 @@ class Native final : public Executor {
   [[nodiscard]] const Module& module() const { return compiled_->lowered.module; }
   [[nodiscard]] const std::vector<Resident>& residents() const { return compiled_->lowered.residents; }
 
-  template <class Byte, class Number, class Visit>
-  void for_each_element(Byte* arena, std::size_t slot, std::span<Number> values, Visit visit) const {
-    const auto& [view, extent, initial] = residents().at(slot);
-    if (values.size() != initial.size()) {
-      throw Error(fmt::format("this variable holds {} numbers, not {}", initial.size(), values.size()));
-    }
-    const auto walk = [&, &stride = view.stride, &size = extent](auto* elements) {
-      auto value = values.begin();
-      for (Count member = 0; member < size[Dim::member]; ++member) {
-        for (Count i = 0; i < size[Dim::i]; ++i) {
-          auto* row = elements + member * stride[Dim::member] + i * stride[Dim::i];
-          for (Count j = 0; j < size[Dim::j]; ++j) visit(row[j * stride[Dim::j]], *value++);
-        }
-      }
-    };
-    using Single = std::conditional_t<std::is_const_v<Byte>, const float, float>;
-    using Double = std::conditional_t<std::is_const_v<Byte>, const double, double>;
-    Byte* first = arena + module().buffers[view.tensor].location;
-    if (view.scalar == Scalar::f32) return walk(reinterpret_cast<Single*>(first));
-    walk(reinterpret_cast<Double*>(first));
+  [[nodiscard]] Count location(const Resident& resident) const {
+    return module().buffers[resident.view.tensor].location;
   }
 
   void call_bare(NativeFunction function) {
@@ -189,7 +166,6 @@ class Native final : public Executor {
   bool poison_;
   std::shared_ptr<const Compiled> compiled_;
   std::vector<std::byte, PageAllocator<std::byte>> arena_;
-  std::vector<bool> feeds_setup_;  // by slot
   bool prepared_ = false;
   std::exception_ptr plant_failure_;
 };

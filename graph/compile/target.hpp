@@ -8,6 +8,9 @@ namespace weft::compile {
 struct Target {
   Count vector_bytes = 16;
   Count registers = 16;
+  Mapping mapping = Mapping::cpu;
+  /// On a GPU, how many members run a program that is written for one.
+  Count ensemble = 1;
 };
 
 }  // namespace weft::compile

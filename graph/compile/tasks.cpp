@@ -97,6 +97,7 @@ class TaskMaker {
       const Variable& variable = node.graph().variable(node.name());
       const bool fixed = variable.role != Variable::Role::state && !updated.contains(variable.name);
       variables_[variable.name] = add_resident(variable.type, variable.values, fixed);
+      result_.residents.back().is_state = variable.role == Variable::Role::state;
     }
   }
 

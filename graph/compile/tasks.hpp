@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/graph/compile/layout.hpp"
+#include "weft/graph/compile/resident.hpp"
 
 namespace weft::compile {
 
@@ -60,13 +60,6 @@ struct Task {
 
   std::vector<Piece> pieces;  // where each operand of an embedding goes; a plant's operands have widths only
   Count port = 0;
-};
-
-/// A tensor that the host fills: a variable, or a constant that is not uniform.
-struct Resident {
-  View view;
-  Extents extent{1};
-  std::vector<double> values;
 };
 
 /// A program as tasks, each after those whose current step it reads.
