@@ -7,6 +7,7 @@
 
 #include "weft/graph/compile/native.hpp"
 #include "weft/graph/core_ops.hpp"
+#include "weft/graph/device/offload.hpp"
 #include "weft/graph/interpreter.hpp"
 #include "weft/graph/names.hpp"
 #include "weft/graph/walk.hpp"
@@ -69,8 +70,12 @@ Program completed(const Program& program) {
 
 std::unique_ptr<Executor> make_executor(const Program& program, const Plan& plan, const ExecutorOptions& options) {
   const Program complete = completed(program);
-  return options.backend == Backend::compiler ? compile::make_native(complete, plan, options)
-                                              : make_interpreter(complete, plan);
+  switch (options.backend) {
+    case Backend::compiler: return compile::make_native(complete, plan, options);
+    case Backend::cuda: return device::make_offload(complete, plan, device::current_device());
+    case Backend::interpreter: break;
+  }
+  return make_interpreter(complete, plan);
 }
 
 std::size_t vector_lanes(Precision precision, const ExecutorOptions& options) {

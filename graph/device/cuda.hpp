@@ -1,0 +1,13 @@
+#pragma once
+
+#include "weft/graph/device/device.hpp"
+
+namespace weft::device {
+
+/// The kernel as PTX, with the entry point "weft". This needs no driver.
+std::string ptx_of(const Kernel& kernel);
+
+/// Loads NVIDIA's driver when first called, and opens the first GPU. Throws `Error` if either is missing.
+Device& cuda_device();
+
+}  // namespace weft::device
