@@ -66,8 +66,10 @@ class Descent final : public Stepper {
       std::ranges::transform(full_rates_, rates_.begin(), [&](double rate) { return rate * share; });
       pass_->write(rate_slot_, rates_);
     }
+    if (!losses.empty() && has_old_losses_) pass_.take_means(losses);
     batches_.run_epoch(*pass_);
-    pass_.take_means(losses);
+    has_old_losses_ = losses.empty();
+    if (!losses.empty()) pass_.take_means(losses);
     return true;
   }
 
@@ -90,6 +92,7 @@ class Descent final : public Stepper {
   std::size_t rate_slot_ = 0;
   std::vector<double> full_rates_;
   std::vector<double> rates_;
+  bool has_old_losses_ = false;  // in the tally, from epochs whose losses were not taken
 };
 
 }  // namespace

@@ -42,18 +42,19 @@ void Cohort::load(Executor& executor) const {
 
 void Cohort::advance(std::chrono::steady_clock::time_point deadline) {
   if (finished()) return;
-  const Stage& stage = context_->stage;
+  const auto is_late = [&] { return std::chrono::steady_clock::now() >= deadline; };
   const auto check_if_due = [&] {
-    if (epoch_ == stage.epochs) return check(Ending::epochs);
-    if (stage.stop.is_named() && epoch_ % stage.stop.every == 0) check(std::nullopt);
+    if (is_checked(epoch_)) check(epoch_ == context_->stage.epochs ? std::optional(Ending::epochs) : std::nullopt);
   };
   if (epoch_ == 0) {
     start();
     check_if_due();
   }
   while (!finished()) {
-    run_epoch() ? check_if_due() : check(Ending::converged);
-    if (!finished() && std::chrono::steady_clock::now() >= deadline) return;
+    // Whoever hears of the pause is told the last epoch's loss.
+    const bool may_pause = !context_->has_costly_losses || is_late();
+    run_epoch(may_pause) ? check_if_due() : check(Ending::converged);
+    if (may_pause && !finished() && is_late()) return;
   }
   stepper_.reset();
   scorer_ = {};
@@ -84,10 +85,21 @@ void Cohort::archive(Archive& state) {
   if (stepper_) state(*stepper_);
 }
 
-bool Cohort::run_epoch() {
-  const bool can_go_on = stepper_->run_epoch(epoch_, losses_);
-  const bool plots = ++epoch_ == next_point_;
+bool Cohort::is_checked(std::size_t epoch) const {
+  const Stage& stage = context_->stage;
+  return epoch == stage.epochs || (stage.stop.is_named() && epoch % stage.stop.every == 0);
+}
+
+bool Cohort::run_epoch(bool needs_losses) {
+  const bool plots = epoch_ + 1 == next_point_;
+  const bool notes = !context_->has_costly_losses || plots || is_checked(epoch_ + 1);
+  const bool can_go_on = stepper_->run_epoch(epoch_++, notes || needs_losses ? losses_ : std::span<double>());
   if (plots) next_point_ += 1 + epoch_ / 20;
+  if (notes) note_losses(plots);
+  return can_go_on;
+}
+
+void Cohort::note_losses(bool plots) {
   for (std::size_t member = 0; member < referees_.size(); ++member) {
     if (!referees_[member]) continue;
     if (!std::isfinite(losses_[member])) {
@@ -96,7 +108,6 @@ bool Cohort::run_epoch() {
       outcome(member).curve.push_back({epoch_, losses_[member]});
     }
   }
-  return can_go_on;
 }
 
 void Cohort::check(std::optional<Ending> last) {
@@ -107,6 +118,7 @@ void Cohort::check(std::optional<Ending> last) {
     stepper_->read(n, values);
     scorer_->write(*scorer_slot, values);
   }
+  has_read_all_ = false;
   scorer_->run(scorer_.ports(), context_->scored_rows);
   scorer_.take_means(scores_);
   for (std::size_t member = 0; member < referees_.size(); ++member) {
@@ -123,9 +135,11 @@ void Cohort::keep(std::size_t member) {
     const std::size_t size = variable.values.size() / context_->lanes;
     return std::span(variable.values).subspan(member * size, size);
   };
-  for (std::size_t n = 0; n < learnt_.size(); ++n) {
-    Learnt& variable = learnt_[n];
-    if (!variable.scorer_slot) stepper_->read(n, variable.values);
+  for (std::size_t n = 0; n < learnt_.size() && !has_read_all_; ++n) {
+    if (!learnt_[n].scorer_slot) stepper_->read(n, learnt_[n].values);
+  }
+  has_read_all_ = true;
+  for (const Learnt& variable : learnt_) {
     // A saturated unit can hide an infinite weight from the score.
     if (variable.is_weight && !std::ranges::all_of(own(variable), [](double x) { return std::isfinite(x); })) {
       outcome(member).score = std::nan("");

@@ -21,6 +21,8 @@ struct StageContext {
   const Stepper* stepper;  // none for a stage of no epochs
   Pass scorer;
   Order scored_rows;
+  /// Fetching every member's loss from a GPU can take longer than the epoch, so it is done only when they are needed.
+  bool has_costly_losses = false;
 };
 
 /// The members that one executor trains side by side. It does not wait for other cohorts, nor they for it.
@@ -41,7 +43,9 @@ class Cohort {
  private:
   void start();
   void load(Executor& executor) const;
-  bool run_epoch();
+  [[nodiscard]] bool is_checked(std::size_t epoch) const;
+  bool run_epoch(bool needs_losses);
+  void note_losses(bool plots);
   void check(std::optional<Ending> last);
   void keep(std::size_t member);
   void end(std::size_t member, Ending ending);
@@ -60,6 +64,7 @@ class Cohort {
     std::vector<double> values;  // at the last check
   };
   std::vector<Learnt> learnt_;
+  bool has_read_all_ = false;                     // at this check, of those that the scorer does not need too
   std::vector<std::optional<Referee>> referees_;  // of the members that still run
   std::size_t running_;
   std::size_t epoch_ = 0;

@@ -55,7 +55,8 @@ class Stepper {
   [[nodiscard]] const Values& learnt() const { return learnt_; }
   virtual void read(std::size_t learnt, std::span<double> values) const = 0;
 
-  /// Gives each member's loss. Returns false once no further epoch would help.
+  /// Gives each member's loss; Adam and SGD also take an empty span, for none. Returns false once no further epoch
+  /// would help.
   virtual bool run_epoch(std::size_t epoch, std::span<double> losses) = 0;
   /// All that it carries from one epoch to the next.
   virtual void archive(Archive& state) = 0;

@@ -28,11 +28,23 @@ void check_settings(const Stage& stage, const Dataset& data) {
   }
 }
 
+bool is_descent(const Method& method) {
+  return std::holds_alternative<Adam>(method) || std::holds_alternative<Sgd>(method);
+}
+
+void check_backend(const Stage& stage, Backend backend) {
+  if (backend != Backend::cuda || stage.epochs == 0 || is_descent(stage.optimizer)) return;
+  const char* name = std::holds_alternative<Lbfgs>(stage.optimizer) ? "lbfgs" : "lm";
+  throw Error(fmt::format("the optimiser '{}' does not run on a GPU", name), {},
+              "use adam or sgd, or train on the CPU");
+}
+
 /// How many members to put side by side in vector lanes. That pays while one member alone would leave lanes empty, or
-/// wait on its own results, and while all their weights stay in cache.
+/// wait on its own results, and while all their weights stay in cache. A GPU takes them all at once.
 std::size_t cohort_size(const Value& loss, const Stage& stage, std::size_t records, const ExecutorOptions& options) {
   const GraphOptions graph = loss.graph().options();
-  if (!std::holds_alternative<Adam>(stage.optimizer) && !std::holds_alternative<Sgd>(stage.optimizer)) return 1;
+  if (options.backend == Backend::cuda) return graph.members;
+  if (!is_descent(stage.optimizer)) return 1;
   // In a cohort, members that have stopped would go on calling the plant.
   if (graph.members == 1 || !dependencies({loss}, Kind::plant).empty()) return 1;
   std::size_t weights = 0;
@@ -119,6 +131,7 @@ void check_stage(const Value& loss, const Dataset& data, const Stage& stage) {
 History Trainer::train(const Value& loss, const Dataset& data, const Stage& stage, const RunOptions& options,
                        const std::function<void(Archive&)>& also) {
   check_settings(stage, data);
+  check_backend(stage, options.executor.backend);
   const Clock::time_point start = Clock::now();
   Graph graph = loss.graph();
   const std::size_t members = graph.options().members;
@@ -138,6 +151,7 @@ History Trainer::train(const Value& loss, const Dataset& data, const Stage& stag
 
   if (stepper) stepper->compile(options.executor);
   StageContext context{stage, members, lanes, store, history.members, stepper.get()};
+  context.has_costly_losses = options.executor.backend == Backend::cuda;
   compile_scorer(context, {.updates = objective.monitor.updates()}, data.validation ? *data.validation : data.training,
                  options.executor);
   history.compile_seconds = seconds_since(start);
