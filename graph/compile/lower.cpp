@@ -83,7 +83,9 @@ class Lowering {
   void move_to_state(Resident& resident) {
     Module& module = result_.module;
     Buffer& working = module.buffers[resident.view.tensor];
-    const Buffer home{working.scalar, Memory::persistent, working.size, 0, Space::state, geometry_.ensemble};
+    // With an odd number of warps, the host does not find all of a member's elements in one set of its cache.
+    const Count copies = geometry_.mapping == Mapping::thread ? geometry_.ensemble | warp_threads : geometry_.ensemble;
+    const Buffer home{working.scalar, Memory::persistent, working.size, 0, Space::state, copies};
     const bool is_memory = resident.is_state && working.size > 1;
     if (is_memory && geometry_.mapping == Mapping::block) {
       working = home;

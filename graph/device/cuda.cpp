@@ -51,7 +51,7 @@ class Cuda final : public Device {
   Allocation allocate(Count bytes) override {
     Driver::Address address = 0;
     const auto size = static_cast<std::size_t>(std::max<Count>(bytes, 1));
-    call(fmt::format("allocate {:.1f} MB", static_cast<double>(size) / 1e6), driver_.allocate, &address, size);
+    call(fmt::format("allocate {} bytes", size), driver_.allocate, &address, size);
     return {std::bit_cast<std::byte*>(address), [this, address](std::byte*) { release(driver_.free, address); }};
   }
 

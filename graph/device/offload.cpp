@@ -132,9 +132,12 @@ class Offload final : public Executor {
   void fill(const compile::Resident& resident, std::span<const double> values) {
     const auto size = static_cast<std::size_t>(volume(resident.extent));
     std::vector<double> repeated;
-    while (repeated.size() < size) repeated.insert(repeated.end(), values.begin(), values.end());
+    if (values.size() < size) {
+      while (repeated.size() < size) repeated.insert(repeated.end(), values.begin(), values.end());
+      values = std::span(repeated).first(size);
+    }
     std::vector<std::byte> image = blank_image(resident);
-    resident.write(image.data(), std::span(repeated).first(size));
+    resident.write(image.data(), values);
     device_.upload(image, address(resident));
   }
 
