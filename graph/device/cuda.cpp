@@ -1,5 +1,7 @@
 #include "weft/graph/device/cuda.hpp"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #include <fmt/core.h>
@@ -34,6 +36,8 @@ define ptx_kernel void @weft(ptr %state, ptr %arenas, ptr %inputs, ptr %outputs,
   ret void
 }
 )";
+
+auto addresses_of(auto&... items) { return std::array{static_cast<void*>(&items)...}; }
 
 /// Everything goes through the default stream of the primary context, which orders the calls of all threads.
 class Cuda final : public Device {
@@ -74,8 +78,8 @@ class Cuda final : public Device {
     call("reserve shared memory", driver_.set_function_attribute, function, Driver::dynamic_shared_bytes,
          static_cast<int>(shared));
     return [this, module, function, threads, shared](Count blocks, Arguments a) {
-      std::array<void*, 8> parameters{&a.state, &a.arenas, &a.inputs,  &a.outputs,
-                                      &a.rows,  &a.starts, &a.records, &a.first_block};
+      auto parameters =
+          addresses_of(a.state, a.arenas, a.inputs, a.outputs, a.rows, a.starts, a.records, a.first_block);
       call("start a kernel", driver_.launch, function, static_cast<unsigned>(blocks), 1U, 1U, threads, 1U, 1U, shared,
            nullptr, parameters.data(), nullptr);
     };

@@ -27,7 +27,7 @@ class Block {
     body_ = &body;
     finished_ = 0;
     for (Thread& thread : threads_) {
-      getcontext(&thread.context);
+      if (getcontext(&thread.context) != 0) throw std::runtime_error("cannot make a coroutine");
       thread.context.uc_stack = {.ss_sp = thread.stack->data(), .ss_size = thread.stack->size()};
       thread.context.uc_link = &scheduler_;
       makecontext(&thread.context, start, 0);
