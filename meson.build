@@ -19,7 +19,7 @@ endif
 
 # Meson's own LLVM lookup knows only the versions that existed when it was released.
 llvm_config = find_program('llvm-config-19', 'llvm-config-18', 'llvm-config-17', 'llvm-config-16', 'llvm-config', version: '>= 16')
-llvm_components = ['orcjit', 'native', 'irreader', 'passes']
+llvm_components = ['orcjit', 'native', 'nvptx', 'irreader', 'passes']
 # Loading the shared LLVM takes longer than many a training run, so link it in where that works.
 foreach mode : ['--link-static', '--link-shared']
   libraries = run_command(llvm_config, mode, '--ldflags', '--libs', '--system-libs', llvm_components, check: false)

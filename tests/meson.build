@@ -1,7 +1,10 @@
 test_sources = files(
   'graph/autodiff.cpp',
   'graph/building.cpp',
+  'graph/gpu.cpp',
+  'graph/guards.cpp',
   'graph/random_graphs.cpp',
+  'graph/stand_in.cpp',
   'graph/time.cpp',
   'main.cpp',
   'models/c_export.cpp',

@@ -20,6 +20,7 @@ struct Lowered {
   /// Whether several threads can run it together. It then calls the host only to have them wait for each other.
   bool for_team = false;
   std::vector<PlantCall> plant_calls;  // by the request that `call_host` passes
+  std::vector<Count> guards;
 };
 
 /// `inputs` and `variables` give the order of ports and of the first residents.

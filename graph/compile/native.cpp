@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "weft/graph/compile/arena.hpp"
+#include "weft/graph/compile/guards.hpp"
 #include "weft/graph/compile/jit.hpp"
 #include "weft/graph/compile/lower.hpp"
 #include "weft/graph/compile/pages.hpp"
@@ -20,7 +21,11 @@ Lowered lower_for_host(const Program& program, const Executor& ports, const Plan
                        const ExecutorOptions& options) {
   Lowered lowered = lower(program, ports.inputs(), ports.variables(), plan, target_for(options));
   remove_dead_code(lowered.module);
-  plan_arena(lowered.module, options.reuse_buffers);
+  if (options.poison_buffers) {
+    lowered.guards = plan_guarded_arena(lowered.module, options.reuse_buffers);
+  } else {
+    plan_arena(lowered.module, options.reuse_buffers);
+  }
   return lowered;
 }
 
@@ -80,6 +85,7 @@ class Native final : public Executor {
     } else if (take_part(0, 1, call_plant) != 0) {
       std::rethrow_exception(plant_failure_);
     }
+    if (poison_) check_guards(arena_, compiled_->lowered.guards);
   }
 
   /// Changing the processor's mode would take longer than a small net does. The code flushes its own state instead.
@@ -90,6 +96,7 @@ class Native final : public Executor {
                        this) != 0) {
       std::rethrow_exception(plant_failure_);
     }
+    if (poison_) check_guards(arena_, compiled_->lowered.guards);
   }
 
   void reset() override { call_bare(compiled_->reset); }
@@ -112,7 +119,10 @@ class Native final : public Executor {
   }
 
   void prepare() {
-    if (poison_) std::fill(arena_.begin() + module().temporaries_begin, arena_.end(), std::byte{0xff});
+    if (poison_) {
+      std::fill(arena_.begin() + module().temporaries_begin, arena_.end(), std::byte{0xff});
+      set_guards(arena_, compiled_->lowered.guards);
+    }
     if (prepared_) return;
     const FlushDenormals flush;
     call_bare(compiled_->prepare);

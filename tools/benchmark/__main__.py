@@ -18,7 +18,7 @@ from benchmark.catalog import WORKLOADS
 from benchmark.peers.worker import Workers
 from benchmark.processes import Failure, output_of
 from benchmark.report import Report, cpu_name, package_versions
-from benchmark.suites import accuracy, dynamics, export, inverse, nist, ranks, scaling, speed, threads, variety
+from benchmark.suites import accuracy, dynamics, export, gpu, inverse, nist, ranks, scaling, speed, threads, variety
 from benchmark.weft import PROGRAMS, Weft
 
 _SUITES = ["threads", "random", "scaling", "export", "ranks"]
@@ -32,7 +32,7 @@ def _positive(text: str) -> int:
 
 
 def _parse_arguments() -> argparse.Namespace:
-    names = [*WORKLOADS, *_SUITES, *_GROUPS, "nist", "accuracy", "dynamics", "inverse", "onnx"]
+    names = [*WORKLOADS, *_SUITES, *_GROUPS, "nist", "accuracy", "dynamics", "inverse", "onnx", "gpu"]
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="WORKLOAD", help=f"{', '.join(names)} (default: those before {_SUITES[0]})")
@@ -84,6 +84,7 @@ def _reports(bench: Bench, arguments: argparse.Namespace) -> Iterator[tuple[str,
         "inverse": partial(inverse.run, folder=arguments.inverses),
         "export": export.run,
         "ranks": ranks.run,
+        "gpu": gpu.run,
         "onnx": _check_onnx,
         "nist": partial(nist.run, folder=arguments.nist),
     }

@@ -35,7 +35,8 @@ class Script:
 class Workers:
     """One process for each library and set of flags. They are kept, since a library takes seconds to import."""
 
-    def __init__(self) -> None:
+    def __init__(self, environment: dict[str, str] | None = None) -> None:
+        self._environment = PEER_ENVIRONMENT | (environment or {})
         self._processes: dict[tuple[str, str], subprocess.Popen[bytes]] = {}
 
     def run(self, script: Script, problem: Problem, passes: int) -> Trial:
@@ -61,7 +62,7 @@ class Workers:
                 [sys.executable, "-m", __name__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=PEER_ENVIRONMENT | {"XLA_FLAGS": script.xla_flags},
+                env=self._environment | {"XLA_FLAGS": script.xla_flags},
             )
         return self._processes[key]
 
