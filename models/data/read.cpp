@@ -56,7 +56,7 @@ Table read_table(const std::filesystem::path& path, const TableFormat& format) {
 
   TableFormat of_sheet = format;
   of_sheet.delimiter = ',';
-  return parse_table(sheet_as_csv(read_bytes(path), path, format.sheet), of_sheet);
+  return parse_table(sheet_as_csv(read_bytes(path), path, format), of_sheet);
 }
 
 }  // namespace weft

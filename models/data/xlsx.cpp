@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 #include <vector>
 
@@ -54,9 +55,20 @@ std::size_t column_of(std::string_view reference) {
   return column;
 }
 
+/// "1.25" as "125e-2", which is the same number under either decimal mark.
+std::string without_point(std::string number) {
+  const std::size_t point = number.find('.');
+  const std::size_t end = std::min(number.find_first_of("eE"), number.size());
+  if (point > end) return number;
+  const double exponent =
+      (end < number.size() ? parse_number(number.substr(end + 1)) : 0) - static_cast<double>(end - point - 1);
+  return fmt::format("{}e{}", number.erase(end).erase(point, 1), exponent);
+}
+
 class Workbook {
  public:
-  explicit Workbook(std::string bytes) : bytes_(std::move(bytes)) {
+  Workbook(std::string bytes, bool has_decimal_commas)
+      : bytes_(std::move(bytes)), has_decimal_commas_(has_decimal_commas) {
     zip_source_t* source = zip_source_buffer_create(bytes_.data(), bytes_.size(), 0, nullptr);
     archive_.reset(zip_open_from_source(source, ZIP_RDONLY, nullptr));
     if (!archive_) {
@@ -90,7 +102,11 @@ class Workbook {
 
   /// Empty for a sheet with no values.
   [[nodiscard]] std::string as_csv(const Sheet& sheet) const {
-    std::map<std::size_t, std::map<std::size_t, std::string>> grid;
+    struct Cell {
+      std::string text;
+      bool is_number;
+    };
+    std::map<std::size_t, std::map<std::size_t, Cell>> grid;
     std::set<std::size_t> columns;
     std::size_t row_number = 0;
     std::size_t bytes = 0;
@@ -104,17 +120,25 @@ class Workbook {
         if (text.empty()) continue;
         columns.insert(column);
         require_size((bytes += text.size()) + row_number * (*columns.rbegin() - *columns.begin() + 1));
-        grid[row_number][column] = std::move(text);
+        grid[row_number][column] = {std::move(text), cell.attribute("t").as_string("n") == std::string_view("n")};
       }
     }
     if (grid.empty()) return {};
+
+    const auto has_decimal_comma = [](const Cell& cell) {
+      return cell.text.starts_with('"') && !std::isnan(parse_number(cell.text.substr(1, cell.text.size() - 2), ','));
+    };
+    const bool mixes_marks = has_decimal_commas_ || std::ranges::any_of(grid, [&](const auto& row) {
+                               return std::ranges::any_of(row.second | std::views::values, has_decimal_comma);
+                             });
 
     std::string csv;
     for (std::size_t row = 1; !grid.empty(); ++row) {
       const auto cells = grid.extract(row);
       std::size_t column = *columns.begin();
-      for (const auto& [at, text] : cells ? cells.mapped() : decltype(grid)::mapped_type())
-        csv.append(at - std::exchange(column, at), ',') += text;
+      for (const auto& [at, cell] : cells ? cells.mapped() : decltype(grid)::mapped_type())
+        csv.append(at - std::exchange(column, at), ',') +=
+            cell.is_number && mixes_marks ? without_point(cell.text) : cell.text;
       csv.append(*columns.rbegin() - column, ',') += '\n';
     }
     return csv;
@@ -183,6 +207,7 @@ class Workbook {
   }
 
   std::string bytes_;
+  bool has_decimal_commas_;  // in numbers that are stored as text
   std::unique_ptr<zip_t, void (*)(zip_t*)> archive_{nullptr, zip_discard};
   std::vector<std::string> strings_;
   std::vector<bool> is_date_;  // by style
@@ -214,9 +239,9 @@ Source choose_sheet(const Workbook& workbook, const std::filesystem::path& path,
 
 }  // namespace
 
-Source sheet_as_csv(std::string bytes, const std::filesystem::path& path, const std::string& name) {
+Source sheet_as_csv(std::string bytes, const std::filesystem::path& path, const TableFormat& format) {
   try {
-    return choose_sheet(Workbook(std::move(bytes)), path, name);
+    return choose_sheet(Workbook(std::move(bytes), format.decimal == ','), path, format.sheet);
   } catch (const Error& error) {
     throw Error(fmt::format("cannot read '{}': {}", path.string(), error.message()));
   }

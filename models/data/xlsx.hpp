@@ -4,12 +4,12 @@
 
 #include <filesystem>
 
-#include "weft/graph/error.hpp"
+#include "weft/models/data/read.hpp"
 
 namespace weft {
 
-/// The values of a workbook's sheet, with one line for each of its rows. An empty `name` takes the only one with data.
+/// The values of a workbook's sheet, with one line for each of its rows. By default it takes the only one with data.
 /// `path` names it in messages.
-Source sheet_as_csv(std::string bytes, const std::filesystem::path& path, const std::string& name);
+Source sheet_as_csv(std::string bytes, const std::filesystem::path& path, const TableFormat& format);
 
 }  // namespace weft

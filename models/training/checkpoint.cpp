@@ -46,6 +46,7 @@ void Checkpoint::save() {
 }
 
 void Checkpoint::write() {
+  if (states_.empty()) return;
   storage::Safetensors file{.metadata = {{version_key, WEFT_VERSION}}};
   for (const auto* states : {&loaded_, &states_}) {
     for (const auto& [fingerprint, state] : *states)
@@ -56,9 +57,11 @@ void Checkpoint::write() {
   written_at_ = std::chrono::steady_clock::now();
 }
 
-void Checkpoint::discard() {
+bool Checkpoint::discard() {
   const std::lock_guard lock(mutex_);
+  if (resumed_ == 0 && !loaded_.empty()) return false;
   std::filesystem::remove(path_);
+  return true;
 }
 
 std::size_t Checkpoint::resumed() const {

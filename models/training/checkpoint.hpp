@@ -19,10 +19,10 @@ class Checkpoint {
 
   [[nodiscard]] std::optional<std::vector<double>> find(const std::string& fingerprint);
   void keep(const std::string& fingerprint, std::vector<double> state);
-  /// Writes the file now.
+  /// Writes the file now, unless there is nothing to keep.
   void save();
-  /// Removes the file, once the run's result is safe.
-  void discard();
+  /// Removes the file, once the run's result is safe. Returns false, and keeps it, if it is that of another run.
+  bool discard();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// How many stages have gone on from the file.

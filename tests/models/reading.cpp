@@ -95,6 +95,7 @@ TEST_CASE("a workbook gives its values, and asks which sheet if several hold dat
   const Table table = read_table(workbook, {.sheet = "June"});
   CHECK(table.names() == std::vector<std::string>{"day", "depth, \"true\"", "flow", "site"});
   CHECK(table.column("depth, \"true\"").numbers() == Numbers{0.1, 1.234, 3});
+  CHECK(read_table(workbook, {.decimal = ',', .sheet = "June"}).column("depth, \"true\"").number(1) == 1.234);
   CHECK(table.column("flow").is_missing(1));
   CHECK(table.column("site").label(2) == "Zürich & co");
   CHECK(table.column("day").label(0) == "2024-06-01 00:00:00");

@@ -30,8 +30,6 @@ fs::path early_model(const fs::path& output) { return fs::path(output).replace_e
 fs::path checkpoint_for(const Arguments& arguments) {
   require_writable(arguments.output);
   fs::path path = arguments.output + ".checkpoint";
-  if (arguments.resume && !exists(path))
-    note(fmt::format("there is no {}, so this starts from the beginning", path.string()));
   if (!arguments.resume && exists(path)) {
     fs::rename(path, path.string() + ".old");
     note(fmt::format("without --resume this starts afresh; {0} is kept as {0}.old", path.string()));
@@ -56,7 +54,7 @@ Run::~Run() {
 }
 
 void Run::check_outputs(std::vector<fs::path> inputs, std::vector<fs::path> more) const {
-  more.insert(more.end(), {arguments_.output, arguments_.report});
+  more.insert(more.end(), {arguments_.output, arguments_.report, early_model(arguments_.output)});
   for (const fs::path& path : more) {
     if (path.empty()) continue;
     check_output(path, inputs);
@@ -77,7 +75,7 @@ RunOptions Run::options(bool can_end_early) {
 void Run::save(const Model& model, const Table& data, std::size_t warmup) {
   status.clear();
   std::unique_lock lock(saving_);
-  if (is_stopping_) {
+  if (is_stopping_ && can_end_early_) {
     weft::save(model, early_model(arguments_.output));
     note(fmt::format("the model as it stands is in {}", early_model(arguments_.output).string()));
     lock.unlock();
@@ -86,11 +84,7 @@ void Run::save(const Model& model, const Table& data, std::size_t warmup) {
   }
   weft::save(model, arguments_.output);
   is_saved_ = true;
-  if (arguments_.resume && checkpoint_.resumed() == 0 && exists(checkpoint_.path())) {
-    note("the checkpoint was of another model, data or settings, so this run started afresh");
-  } else {
-    checkpoint_.discard();
-  }
+  if (!checkpoint_.discard()) note("the checkpoint is of another model, data or settings, so this run started afresh");
   lock.unlock();
   write_report(arguments_, [&](ReportOptions page) {
     page.warmup = warmup;
@@ -110,8 +104,7 @@ void Run::watch() {
   try {
     if (!is_saved_) {
       checkpoint_.save();
-      message = fmt::format("interrupted; the run is saved in {}. To go on, give the same command with --resume",
-                            checkpoint_.path().string());
+      message = "interrupted, and saved as far as it has got; to go on, give the same command with --resume";
     }
   } catch (const std::exception& error) {
     message = error.what();
