@@ -9,6 +9,7 @@ sources += files(
   'data/read.cpp',
   'data/rows.cpp',
   'data/scanner.cpp',
+  'data/summaries.cpp',
   'data/table.cpp',
   'data/wav.cpp',
   'data/xlsx.cpp',

@@ -9,6 +9,7 @@
 #include "weft/graph/parallel.hpp"
 #include "weft/models/data/numbers.hpp"
 #include "weft/models/data/outline.hpp"
+#include "weft/models/data/summaries.hpp"
 
 namespace weft {
 namespace {
@@ -18,13 +19,6 @@ using Cells = std::vector<std::string_view>;
 std::string_view without_lines(std::string_view text, std::size_t count) {
   for (; count > 0 && !text.empty(); --count) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   return text;
-}
-
-bool is_summary(std::string_view cell) {
-  const auto fits = [&](const char* word) {
-    return boost::iequals(cell.substr(0, cell.find(':')), word, std::locale::classic());
-  };
-  return std::ranges::any_of(std::array{"total", "totals", "grand total", "sum", "mean", "average"}, fits);
 }
 
 class Reader {
@@ -41,7 +35,6 @@ class Reader {
   Table read() && {
     read_rows();
     if (rows() == 0) throw Error(fmt::format("'{}' has no rows of data", source_->name));
-    drop_summaries();
     const auto is_void = [&](std::size_t n) {
       return outline_.names[n].empty() && std::ranges::all_of(cells_[n], &std::string_view::empty);
     };
@@ -64,10 +57,14 @@ class Reader {
     Line line;
     for (std::size_t n = 0; n < outline_.rows_above; ++n) scanner.next(line);
     std::size_t skipped = 0;
+    std::size_t asides = 0;
     while (scanner.next(line)) {
       if (line.cells.size() != width) outline_.fit(line);
+      if (outline_.is_comment(line) || (line.cells[0].size() == 8 && is_one_of(line.cells[0], {"subtotal"}))) {
+        ++asides;
+        continue;
+      }
       if (line.cells.size() != width) {
-        if (line.cells[0].starts_with('#')) continue;
         if (is_footnote(line, scanner)) break;
         refuse(line);
       }
@@ -76,6 +73,8 @@ class Reader {
       if (follows_gap && !format_.close_gaps) remarks_.gaps.push_back(rows());
       for (std::size_t n = 0; n < width; ++n) cells_[n].push_back(line.cells[n]);
     }
+    if (asides > 0)
+      remarks_.notes.push_back(fmt::format("{} comments or subtotals among the data are passed over", asides));
     if (skipped > 0) remarks_.notes.push_back(fmt::format("{} empty rows among the data are passed over", skipped));
   }
 
@@ -95,22 +94,14 @@ class Reader {
                 "mend the row; or if the table is misread, give --delimiter or --skip");
   }
 
-  /// Last rows such as "Total", whose label no other row has.
-  void drop_summaries() {
-    while (rows() > 1) {
-      const auto first = std::ranges::find_if(cells_, [](const Cells& column) { return !column.back().empty(); });
-      const std::string_view label = first->back();
-      if (!is_summary(label) || std::ranges::count(*first, label) > 1) return;
-      remarks_.notes.push_back(fmt::format("the row '{}' is taken for a summary, and left out", label));
-      for (Cells& column : cells_) column.pop_back();
-    }
-  }
-
   /// A column's own cells decide, and else those of the whole table. Empty if they leave it in doubt.
   [[nodiscard]] std::optional<char> decimal_of(const Marks& own, const Marks& all) const {
     if (format_.decimal) return format_.decimal;
     if (own.points + own.commas > 0) return own.commas > own.points ? ',' : '.';
-    if (!own.doubtful_commas) return own.doubtful_points && all.commas > 0 ? std::nullopt : std::optional('.');
+    if (!own.doubtful_commas)
+      return own.doubtful_points && (all.commas > 0 || (outline_.delimiter == ';' && all.points == 0))
+                 ? std::nullopt
+                 : std::optional('.');
     const bool has_commas = all.commas > 0 || outline_.delimiter == ';';
     if (has_commas == (all.points > 0) || own.doubtful_points) return std::nullopt;
     return has_commas ? ',' : '.';
@@ -120,7 +111,8 @@ class Reader {
     const std::size_t width = cells_.size();
     std::vector<Marks> marks(width);
     Marks all;
-    const bool has_commas = text_.find(outline_.delimiter == ',' ? '"' : ',') != std::string_view::npos;
+    const bool has_commas =
+        outline_.delimiter == ';' || text_.find(outline_.delimiter == ',' ? '"' : ',') != std::string_view::npos;
     for (std::size_t n = 0; n < width && has_commas && !format_.decimal; ++n) {
       marks[n].add(cells_[n]);
       (marks[n].commas > marks[n].points ? all.commas : all.points) += std::max(marks[n].commas, marks[n].points);
@@ -136,6 +128,17 @@ class Reader {
         numbers[n].push_back(std::isnan(plain) ? parse_number(cell, decimal) : plain);
       }
     });
+
+    if (const std::size_t count = count_summaries(cells_, numbers); count > 0) {
+      remarks_.notes.push_back(fmt::format("the last {} taken for a summary, and left out",
+                                           count == 1 ? "row is" : fmt::format("{} rows are", count)));
+      for (Cells& column : cells_) column.resize(column.size() - count);
+      for (std::vector<double>& column : numbers) column.resize(rows());
+    }
+    for (std::size_t n = 0; n < width; ++n) {
+      if (!decimal_of(marks[n], all))
+        remarks_.notes.push_back(fmt::format("column {} may have separators of thousands; see --decimal", n + 1));
+    }
 
     const std::string doubt =
         outline_.has_header ? ""

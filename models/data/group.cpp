@@ -45,20 +45,22 @@ Feature fit_numbers(const Table::Column& column, std::span<const std::size_t> ro
   if (x.empty()) throw Error(fmt::format("column '{}' has no values", column.name()));
   const auto [least, greatest] = std::ranges::minmax(x);
   if (!std::isfinite(greatest - least)) throw Error(fmt::format("column '{}' spans too wide a range", column.name()));
-  Feature feature{.name = column.name(),
-                  .logarithmic = scale.method == Scale::Method::log,
-                  .fills_missing = scale.fills_missing,
-                  .least = least,
-                  .median = scale.fills_missing ? median_of(x) : 0,
-                  .greatest = greatest};
+  Feature feature{
+      .name = column.name(),
+      .logarithmic = scale.method == Scale::Method::log || std::ranges::count(scale.logarithmic, column.name()) != 0,
+      .fills_missing = scale.fills_missing,
+      .least = least,
+      .median = scale.fills_missing ? median_of(x) : 0,
+      .greatest = greatest};
+  if (feature.logarithmic) {
+    if (least <= 0) throw Error(fmt::format("column '{}' holds {}, which has no logarithm", column.name(), least));
+    for (double& number : x) number = std::log(number);
+  }
   if (scale.method == Scale::Method::range) {
-    feature.origin = least;
-    feature.unit = (greatest - least) / (scale.high - scale.low);
+    feature.origin = std::ranges::min(x);
+    feature.unit = (std::ranges::max(x) - feature.origin) / (scale.high - scale.low);
     feature.base = scale.low;
   } else if (scale.method != Scale::Method::none) {
-    if (feature.logarithmic && least <= 0)
-      throw Error(fmt::format("column '{}' holds {}, which has no logarithm", column.name(), least));
-    for (double& number : x) number = feature.logarithmic ? std::log(number) : number;
     standardise(feature, std::move(x));
   }
   return feature;
@@ -187,6 +189,15 @@ Value Group::to_user(const Value& scaled) const {
   const Value x = map_linearly(*this, scaled, &Feature::base, &Feature::unit, &Feature::origin);
   const Value is_logarithmic = constants(*this, x, 0, &Feature::logarithmic);
   return is_logarithmic.empty() ? x : where(is_logarithmic, exp(x), x);
+}
+
+std::vector<double> Group::scaled(std::vector<double> elements) const {
+  for (auto element = elements.begin(); element != elements.end();) {
+    for (const Feature& feature : features) {
+      for (std::size_t n = 0; n < feature.width(); ++n, ++element) *element = feature.scaled(*element);
+    }
+  }
+  return elements;
 }
 
 std::vector<double> Group::read(const Table& table, std::span<const std::size_t> rows) const {

@@ -26,6 +26,8 @@ struct Scale {
   double high = 1;
   /// A missing number reads as the column's median, and a missing label as none of the labels.
   bool fills_missing = false;
+  /// Columns whose logarithm is what is scaled.
+  std::vector<std::string> logarithmic;
 };
 
 /// A column as a model knows it: scaled = base + (x - origin) / unit. A constant column has a unit of 0, and scales to
@@ -69,6 +71,9 @@ struct Group {
   /// The user's units are always float64, since a timestamp has no digits to spare in float32.
   [[nodiscard]] Value to_scaled(const Value& in_user_units) const;
   [[nodiscard]] Value to_user(const Value& scaled) const;
+
+  /// The same for numbers that are stored a row after another.
+  [[nodiscard]] std::vector<double> scaled(std::vector<double> elements) const;
 
   /// The group's elements in the user's units, a row after another.
   [[nodiscard]] std::vector<double> read(const Table& table, std::span<const std::size_t> rows) const;

@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "weft/models/data/numbers.hpp"
 
@@ -27,8 +28,9 @@ std::size_t usual_width(std::span<const Line> lines) {
 }
 
 /// The first that cuts the rows. Commas come after semicolons, since they may be decimal.
-char find_delimiter(std::string_view text) {
+char find_delimiter(std::string_view text, const TableFormat& format) {
   for (const char delimiter : {'\t', ';', '|', ',', Scanner::spaces}) {
+    if (delimiter == format.decimal && text.find('"') == std::string_view::npos) continue;
     if (usual_width(first_lines(text, delimiter)) > 1) return delimiter;
   }
   return '\n';
@@ -37,29 +39,42 @@ char find_delimiter(std::string_view text) {
 bool has_digit(std::string_view cell) { return cell.find_first_of("0123456789") != std::string_view::npos; }
 bool has_numbers(const Line& line) { return std::ranges::any_of(line.cells, is_number); }
 
-/// Whether most of a line's cells are numbers like those below them. Then it is data, even with a bad cell.
-bool blends_in(const Line& line, std::span<const Line> below) {
-  const auto number = [](std::string_view cell) { return std::fmax(parse_number(cell, '.'), parse_number(cell, ',')); };
-  std::size_t alike = 0;
-  for (std::size_t n = 0; n < line.cells.size(); ++n) {
-    double least = std::nan("");
-    double greatest = least;
-    for (const Line& other : below) {
-      if (other.cells.size() != line.cells.size()) continue;
-      least = std::fmin(least, number(other.cells[n]));
-      greatest = std::fmax(greatest, number(other.cells[n]));
+/// How the numbers of a line compare with those in their columns below.
+struct Likeness {
+  Likeness(const Line& line, std::span<const Line> below) {
+    const auto number = [](std::string_view cell) {
+      return std::fmax(parse_number(cell, '.'), parse_number(cell, ','));
+    };
+    double before = -HUGE_VAL;
+    for (std::size_t n = 0; n < line.cells.size(); ++n) {
+      const double own = number(line.cells[n]);
+      if (std::isnan(own)) continue;
+      double least = std::nan("");
+      double greatest = least;
+      for (const Line& other : below) {
+        if (other.cells.size() != line.cells.size()) continue;
+        least = std::fmin(least, number(other.cells[n]));
+        greatest = std::fmax(greatest, number(other.cells[n]));
+      }
+      const double size = std::fmax(std::abs(least), std::abs(greatest));
+      const bool is_near = std::abs(own - (least + greatest) / 2) <= 1.5 * (greatest - least);
+      ++(is_near || (own != std::floor(own) && std::abs(own) <= 10 * size) ? alike : unlike);
+      towering += own > 10 * size && own > std::exchange(before, own) ? 1 : 0;
     }
-    if (!is_number(line.cells[n])) continue;
-    if (!(std::abs(number(line.cells[n]) - (least + greatest) / 2) <= 1.5 * (greatest - least))) return false;
-    ++alike;
   }
-  return 2 * alike >= line.cells.size();
-}
+
+  /// Then it is data, even with a bad cell.
+  [[nodiscard]] bool blends_in(const Line& line) const { return unlike == 0 && 2 * alike >= line.cells.size(); }
+
+  std::size_t alike = 0;
+  std::size_t unlike = 0;
+  std::size_t towering = 0;  // far above their columns, and ascending, as wavelengths are
+};
 
 }  // namespace
 
 Outline::Outline(std::string_view text, const TableFormat& format)
-    : delimiter(format.delimiter ? *format.delimiter : find_delimiter(text)) {
+    : delimiter(format.delimiter ? *format.delimiter : find_delimiter(text, format)) {
   std::vector<Line> lines = first_lines(text, delimiter);
   names.resize(usual_width(lines));
   if (lines.empty()) return;
@@ -111,6 +126,15 @@ void Outline::survey_columns(std::span<const Line> body) {
   }
 }
 
+// "#1" may be a label, and "#N/A" is a cell.
+bool Outline::is_comment(const Line& line) const {
+  const std::string_view first = line.cells[0];
+  if (!first.starts_with('#') ||
+      (first.size() > 1 && first[1] >= 'A' && first[1] <= 'Z' && line.cells.size() == names.size()))
+    return false;
+  return line.cells.size() != names.size() || holds_[0] == Holds::numbers || first.starts_with("# ");
+}
+
 bool Outline::is_data(const Line& line) const {
   if (line.cells.size() != names.size()) return false;
   bool any = false;
@@ -141,11 +165,13 @@ bool Outline::could_name_columns(Line& line) const {
   return true;
 }
 
-/// A header may name its columns by numbers, such as wavelengths. Then only a column of labels gives it away.
+/// A header may name its columns by numbers, such as wavelengths. Their size, or a column of labels, gives it away.
 bool Outline::names_numbered_columns(const Line& line, std::span<const Line> below) const {
   // pandas leaves the corner empty, above rows that it numbers from 0.
   if (line.cells[0].empty() && !below.empty() && below[0].cells[0] == "0") return true;
-  if (blends_in(line, below)) return false;
+  const Likeness likeness(line, below);
+  if (likeness.blends_in(line)) return false;
+  if (names.size() > 2 && likeness.towering == names.size()) return true;
   for (std::size_t n = 0; n < names.size(); ++n) {
     const std::string_view cell = line.cells[n];
     const auto repeats_it = [&](const Line& other) { return n < other.cells.size() && other.cells[n] == cell; };
@@ -160,13 +186,18 @@ bool Outline::gives_units(const Line& line) const {
   const auto is_bracketed = [](std::string_view cell) { return cell.starts_with('[') || cell.starts_with('('); };
   if (has_numbers(line) || std::ranges::all_of(line.cells, means_missing)) return false;
   if (std::ranges::any_of(line.cells, is_bracketed)) return true;
+  const auto has_letter = [](std::string_view cell) {
+    return cell.find_first_not_of("0123456789.,+-<>=~ ") != std::string_view::npos;
+  };
   // Words in a single column of numbers could as well be a bad cell.
   std::size_t units = 0;
   for (std::size_t n = 0; n < std::min(names.size(), line.cells.size()); ++n) {
-    if (line.cells[n].size() > longest || line.cells[n].find_first_of("0123456789") == 0) return false;
+    if (line.cells[n].size() > longest ||
+        (has_digit(line.cells[n]) && !has_letter(line.cells[n].substr(0, 1)) && !line.cells[n].starts_with("1/")))
+      return false;
     units += holds_[n] == Holds::numbers && !means_missing(line.cells[n]) ? 1 : 0;
   }
-  return units > 1;
+  return units > 1 && std::ranges::any_of(line.cells, has_letter);
 }
 
 void Outline::find_header(std::span<Line> lines, std::optional<bool> expected) {
@@ -177,7 +208,8 @@ void Outline::find_header(std::span<Line> lines, std::optional<bool> expected) {
   std::optional<std::size_t> header;
   for (std::size_t n = 0; n < first_clean; ++n) {
     if (!could_name_columns(lines[n]) || std::ranges::all_of(lines[n].cells, means_missing)) continue;
-    if (expected != true && has_numbers(lines[n]) && blends_in(lines[n], lines.subspan(first_clean))) continue;
+    if (expected != true && has_numbers(lines[n]) && Likeness(lines[n], lines.subspan(first_clean)).blends_in(lines[n]))
+      continue;
     const bool follows_gap = lines[n].blank_before + lines[n].empty_before > 0 && clean != lines.end();
     const auto is_flawed = [](const Line& line) {
       return has_numbers(line) || line.cells[0].ends_with(':') ||

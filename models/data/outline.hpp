@@ -15,6 +15,8 @@ class Outline {
   /// Mends a row that has too many cells: empty ones at its end, or words cut apart at single spaces.
   void fit(Line& line) const;
 
+  [[nodiscard]] bool is_comment(const Line& line) const;
+
   char delimiter;
   /// One for each column; all empty if there is no header.
   std::vector<std::string_view> names;

@@ -140,8 +140,8 @@ std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std:
 Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names,
                      std::vector<Group> inherited, const std::optional<Table>& given) {
   const Setting& data = document.at("data");
-  std::vector<std::string> keys{"file",    "scale",   "sequence", "weights", "validation", "folds",
-                                "related", "missing", "plant",    "rows",    "range"};
+  std::vector<std::string> keys{"file",  "scale",   "log",     "sequence", "weights", "validation",
+                                "folds", "related", "missing", "plant",    "rows",    "range"};
   std::ranges::copy(TableFormat::keys(), std::back_inserter(keys));
   data.allow(keys);
   LearnerOptions options{.graph = read_graph_options(document, names), .inherited = std::move(inherited)};
@@ -155,6 +155,8 @@ Learner make_learner(const Setting& document, const std::vector<BoundPlant>& pla
 
   if (const Setting* s = data.find("scale"); s != nullptr && s->type != Setting::Type::table)
     options.scale = read_scale(*s, names);
+  if (const Setting* s = data.find("log"))
+    options.scale.logarithmic = s->blame([&] { return table.expand(s->texts()); });
   if (const Setting* s = data.find("sequence")) {
     options.sequence = s->type == Setting::Type::text ? Sequence(column(*s)) : Sequence(s->flag());
   }

@@ -100,7 +100,9 @@ class Inverter {
     if (ends == options_.bounds.end())
       throw Error(fmt::format("without data, '{0}' needs bounds", column), {},
                   fmt::format("give --bounds {}=LOW:HIGH", column));
-    return std::lerp(ends->second.first, ends->second.second, share);
+    const auto [low, high] = ends->second;
+    const bool spans_decades = low > 0 && high >= 100 * low;
+    return spans_decades ? std::clamp(low * std::pow(high / low, share), low, high) : std::lerp(low, high, share);
   }
 
   /// Spends half of the calls on Sobol's points within the rules.
@@ -153,6 +155,7 @@ class Inverter {
   /// Tries each family of forward model on the held-out rows.
   ModelFile choose(bool is_draft) {
     const InverseRecipe recipe(result_.data, options_);
+    if (!is_draft) std::ranges::copy(recipe.notes(), std::back_inserter(result_.notes));
     const std::vector<Family> families = recipe.families();
     Numbers errors(families.size(), std::numeric_limits<double>::infinity());
     parallel_for(families.size(), options_.run.executor.threads, [&](std::size_t n) {
@@ -174,8 +177,14 @@ class Inverter {
   void judge(Model model, Model direct, const Table& held_out) {
     const std::vector<std::size_t> rows = rows_of(held_out);
     const Group& response = model.group("response");
-    result_.forward = score(response, outcomes_of(model, Witness::forward, model.group("design").read(held_out, rows)),
-                            response.read(held_out, rows));
+    const auto score_by = [&](Witness witness) {
+      return score(response, outcomes_of(model, witness, model.group("design").read(held_out, rows)),
+                   response.read(held_out, rows));
+    };
+    result_.forward = score_by(Witness::forward);
+    if (!options_.forward.empty() && result_.forward.overall_rmse() > 10 * score_by(Witness::judge).overall_rmse())
+      result_.notes.emplace_back(
+          "the given forward model fits the data far worse than a new one; are the columns in its order?");
 
     const Table& targets = result_.held_out = options_.plant ? first_rows(held_out, tests_) : held_out;
     for (Model* own : {&model, &direct}) {

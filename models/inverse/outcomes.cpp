@@ -41,13 +41,13 @@ std::vector<double> outcomes_of(const Model& model, Witness witness, const std::
 
 Attainment::Attainment(const Model& model, const std::vector<double>& designs, const std::vector<double>& wanted)
     : witness(best_witness(model)), achieved(outcomes_of(model, witness, designs)) {
-  std::vector<double> gains;
-  for (const Feature& feature : model.group(model.inversion.value_or(Inversion()).outcome).features)
-    gains.insert(gains.end(), feature.width(), feature.gain());
-  misses.resize(achieved.size() / gains.size());
-  for (std::size_t at = 0; at < achieved.size(); ++at)
-    misses[at / gains.size()] += std::pow((achieved[at] - wanted.at(at)) * gains[at % gains.size()], 2);
-  for (double& miss : misses) miss = std::sqrt(miss / static_cast<double>(gains.size()));
+  const Group& response = model.group(model.inversion.value_or(Inversion()).outcome);
+  const std::vector<double> has = response.scaled(achieved);
+  const std::vector<double> wants = response.scaled(wanted);
+  const std::size_t width = response.width();
+  misses.resize(has.size() / width);
+  for (std::size_t at = 0; at < has.size(); ++at) misses[at / width] += std::pow(has[at] - wants.at(at), 2);
+  for (double& miss : misses) miss = std::sqrt(miss / static_cast<double>(width));
 }
 
 }  // namespace weft

@@ -17,15 +17,15 @@ Value propose(const Value& raw, std::size_t number, std::size_t count, const Des
   for (const DesignSpace::Choice& choice : space.choices) combinations *= static_cast<double>(choice.options.size());
   const bool has_own_choices = combinations <= static_cast<double>(count);
 
-  std::vector<double> centre;
-  std::vector<double> reach;
-  for (std::size_t n = 0; n < space.low.size(); ++n) centre.push_back(space.low[n] + reach.emplace_back((space.high[n] - space.low[n]) / 2));
+  auto [centre, reach] = space.centre_and_reach();
   for (const auto& [first, options] : has_own_choices ? space.choices : decltype(space.choices)()) {
     std::ranges::copy(options[number % options.size()], &centre[first]);
     std::fill_n(&reach[first], options[0].size(), 0);
     number /= options.size();
   }
-  const Value design = exactly(raw, centre) + exactly(raw, reach) * convert(tanh(raw), Precision::float64);
+  Value design = exactly(raw, centre) + exactly(raw, reach) * convert(tanh(raw), Precision::float64);
+  if (std::ranges::count(space.logarithmic, 1) != 0)
+    design = where(exactly(raw, space.logarithmic), exp(design), design);
   return has_own_choices ? design : distal(space.snap(design), design);
 }
 
@@ -36,7 +36,8 @@ Value distance(const Value& outcome, const Value& wanted) { return sqrt(mse(outc
 Proposals::Proposals(const Value& raw, const Value& wanted, const Group& design, const Inversion& inversion) {
   constexpr double share_of_the_others = 0.02;
   if (raw.width() % design.width() != 0) {
-    throw Error(fmt::format("this net gives {} numbers, which is no multiple of a design's {}", raw.width(), design.width()));
+    throw Error(
+        fmt::format("this net gives {} numbers, which is no multiple of a design's {}", raw.width(), design.width()));
   }
   const std::size_t count = raw.width() / design.width();
   Values designs;

@@ -59,13 +59,19 @@ std::string deep_net(const std::string& name, const char* input, std::size_t uni
       name, input, units, outputs);
 }
 
-/// A column that was swept in a few steps is blurred over the gaps between them.
-double blur_of(const Feature& feature, const Table::Column& column) {
+/// The different values of a column that was swept in a few steps; else empty.
+std::set<double> levels_of(const Feature& feature, const Table::Column& column) {
   constexpr std::size_t few = 12;
   std::set<double> levels;
   for (std::size_t row = 0; feature.labels.empty() && row < column.size() && levels.size() <= few; ++row)
     levels.insert(column.number(row));
-  return levels.size() > 1 && levels.size() <= few ? 1.0 / static_cast<double>(levels.size() - 1) : 0.07;
+  return levels.size() > 1 && levels.size() <= few ? levels : std::set<double>();
+}
+
+/// Such a column is blurred over the gaps between its steps.
+double blur_of(const Feature& feature, const Table::Column& column) {
+  const std::size_t levels = levels_of(feature, column).size();
+  return levels > 1 ? 1.0 / static_cast<double>(levels - 1) : 0.07;
 }
 
 }  // namespace
@@ -76,17 +82,46 @@ struct InverseRecipe::Parts {
   std::string stages;
 };
 
-InverseRecipe::InverseRecipe(const Table& table, const InvertOptions& options)
+InverseRecipe::InverseRecipe(const Table& table, InvertOptions options)
     : table_(table),
-      options_(options),
-      design_(Group::fit("design", table, options.designs, Rows::all(table, {}).rows, {})),
-      response_(Group::fit("response", table, options.responses, Rows::all(table, {}).rows, {})),
+      options_(std::move(options)),
+      design_(Group::fit("design", table, options_.designs, Rows::all(table, {}).rows, {})),
+      response_(Group::fit("response", table, options_.responses, Rows::all(table, {}).rows, {})),
       units_(design_.width() + response_.width() > 64 ? 128 : 64) {
   for (const Feature& feature : response_.features) {
     if (design_.element_of(feature.name))
       throw Error(fmt::format("'{}' is both a design and a response", feature.name));
     if (!feature.labels.empty()) throw Error(fmt::format("the response '{}' must be numbers", feature.name));
   }
+  for (const Group* group : {&design_, &response_}) {
+    for (const Feature& feature : group->features) survey(feature);
+  }
+}
+
+void InverseRecipe::survey(const Feature& feature) {
+  const Table::Column& column = table_.column(feature.name);
+  const auto is_its = [&](const auto& entry) { return &table_.column(entry.first) == &column; };
+  const auto bounds = std::ranges::find_if(options_.bounds, is_its);
+  if (!feature.labels.empty() || std::ranges::any_of(options_.values, is_its)) return;
+
+  // No held-out row could show the error between so few values.
+  constexpr std::size_t too_few_to_interpolate = 4;
+  const std::set<double> levels = levels_of(feature, column);
+  const bool is_free = design_.element_of(feature.name) && bounds == options_.bounds.end() &&
+                       options_.stays_near_data && !options_.plant;
+  if (is_free && !levels.empty() && levels.size() <= too_few_to_interpolate) {
+    for (const double level : levels) options_.values[feature.name].push_back(fmt::format("{}", level));
+    notes_.push_back(
+        fmt::format("column '{}' keeps to the {} values that it has; --bounds frees it", feature.name, levels.size()));
+    return;
+  }
+
+  const auto small = std::ranges::count_if(column.numbers(), [&](double x) { return x < feature.greatest / 10; });
+  const bool spans_decades = feature.least > 0 && feature.greatest > 50 * feature.least &&
+                             5 * small > 2 * static_cast<std::ptrdiff_t>(column.size());
+  if (!spans_decades || (bounds != options_.bounds.end() && bounds->second.first < feature.least / 2)) return;
+  logarithmic_.push_back(feature.name);
+  notes_.push_back(fmt::format("column '{}' spans decades, and is read by its logarithm", feature.name));
 }
 
 std::size_t InverseRecipe::weights_of(Family family) const {
@@ -132,8 +167,9 @@ std::string InverseRecipe::head(std::size_t members) const {
   const std::size_t held_out = std::clamp<std::size_t>(table_.rows() / 8, 4, 1000);
   return fmt::format(
       "# Chosen by `weft invert`.\nseed = {}\nmembers = {}\n\n[data]\n{}missing = \"drop\"\nvalidation = {}\n"
-      "scale = {{ design = [-1, 1] }}\n\n[columns]\ndesign = {}\nresponse = {}\n",
-      options_.seed, members, toml_of(options_.file), held_out, toml_of(design_.columns()),
+      "scale = {{ design = [-1, 1] }}\n{}\n[columns]\ndesign = {}\nresponse = {}\n",
+      options_.seed, members, toml_of(options_.file), held_out,
+      logarithmic_.empty() ? "" : "log = " + toml_of(logarithmic_) + "\n", toml_of(design_.columns()),
       toml_of(response_.columns()));
 }
 
@@ -205,7 +241,7 @@ std::string InverseRecipe::whole(Family family, double error, bool is_draft) con
   std::string design = "\n[design.inverse]\ninput = \"design\"\noutput = \"response\"\nforward = \"forward\"\n";
   if (!is_draft) {
     add_forward(parts, "judge", family, effort);
-    design += fmt::format("judge = \"judge\"\ntolerance = {:.2g}\n", std::max(0.03, 3 * error));
+    design += fmt::format("judge = \"judge\"\ntolerance = {:.2g}\n", std::clamp(3 * error, 0.03, 0.1));
     parts.nets += deep_net("direct", "x", units_, "width(design)");
     parts.stages +=
         "\n# For comparison only.\n[[stage]]\nname = \"direct\"\ntrain = [\"direct\"]\n"

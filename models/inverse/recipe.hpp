@@ -7,12 +7,14 @@ namespace weft {
 /// The model files that `invert` trains.
 class InverseRecipe {
  public:
-  /// Kinds of forward model. The first two are fitted by Levenberg-Marquardt with the evidence, which is best for smooth
-  /// responses and for few or noisy rows.
+  /// Kinds of forward model. The first two are fitted by Levenberg-Marquardt with the evidence, which is best for
+  /// smooth responses and for few or noisy rows.
   enum class Family : std::uint8_t { deep, waves, smooth, loaded };
 
-  InverseRecipe(const Table& table, const InvertOptions& options);
+  InverseRecipe(const Table& table, InvertOptions options);
 
+  /// What it has made of the columns.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   /// Those that suit the size of the problem.
   [[nodiscard]] std::vector<Family> families() const;
   /// A forward model alone, trained briefly.
@@ -22,6 +24,7 @@ class InverseRecipe {
 
  private:
   struct Parts;
+  void survey(const Feature& feature);
   [[nodiscard]] std::string head(std::size_t members) const;
   [[nodiscard]] std::size_t weights_of(Family family) const;
   [[nodiscard]] std::size_t proposals() const;
@@ -31,10 +34,12 @@ class InverseRecipe {
   void add_density(Parts& parts) const;
 
   const Table& table_;
-  const InvertOptions& options_;
+  InvertOptions options_;
   Group design_;
   Group response_;
   std::size_t units_;
+  std::vector<std::string> logarithmic_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace weft

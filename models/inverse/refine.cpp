@@ -27,7 +27,8 @@ void append(Numbers& rows, Row row) { rows.insert(rows.end(), row.begin(), row.e
 
 const DesignSpace& space_of(const Model& model) {
   if (model.inversion && model.inversion->space) return *model.inversion->space;
-  throw Error("this model has no space of designs to search", {}, "`weft invert` makes one, as does a [design.NET] table");
+  throw Error("this model has no space of designs to search", {},
+              "`weft invert` makes one, as does a [design.NET] table");
 }
 
 class Refiner {
@@ -40,33 +41,34 @@ class Refiner {
         width_(space_.low.size()),
         designs_(designs),
         starts_(std::min(8 * designs, space_.samples.size() / width_) + 1),
-        centre_((as_array(space_.low) + as_array(space_.high)) / 2),
-        reach_((as_array(space_.high) - as_array(space_.low)) / 2),
-        sample_responses_(outcomes_of(model_, Witness::forward, space_.samples)) {
-    for (const Feature& feature : response_.features) gains_.insert(gains_.end(), feature.width(), feature.gain());
-
+        centre_(as_array(space_.centre_and_reach().first)),
+        reach_(as_array(space_.centre_and_reach().second)),
+        sample_responses_(response_.scaled(outcomes_of(model_, Witness::forward, space_.samples))) {
     const Value design = model_.graph.input(inversion_.action, width_, Precision::float64);
     const Value wanted = scaled_input(response_, model_.graph);
     const Value loss = distance(inversion_.forward, wanted) + inversion_.penalty;
     const Value admitted = space_.admit(design, inversion_.feasible);
     const Value error = mse(substitute(inversion_.forward, admitted), wanted);
-    const Value admitted_loss = substitute(inversion_.penalty, admitted) + distance(substitute(inversion_.forward, admitted), wanted);
+    const Value admitted_loss =
+        substitute(inversion_.penalty, admitted) + distance(substitute(inversion_.forward, admitted), wanted);
     const Plan plan{.batch = 64, .ragged = true};
     descend_ = make_executor({.outputs = {loss, grad(loss, design)}}, plan, {.threads = 1});
     admit_ = make_executor({.outputs = {admitted, admitted_loss, sqrt(error)}}, plan, {.threads = 1});
   }
 
   /// How many targets to search for at once, so that their matrices stay in cache.
-  [[nodiscard]] std::size_t targets_at_once() const { return std::clamp<std::size_t>(65'536 / (starts_ * width_ * width_), 1, 32); }
+  [[nodiscard]] std::size_t targets_at_once() const {
+    return std::clamp<std::size_t>(65'536 / (starts_ * width_ * width_), 1, 32);
+  }
 
   /// For each target, its designs one after another, the best first.
   [[nodiscard]] std::vector<Numbers> operator()(Row wanted, Row proposed) const {
     Data data;
     Numbers& designs = data.inputs[inversion_.action];
     for (std::size_t target = 0; target < proposed.size() / width_; ++target) {
-      const Row own = wanted.subspan(target * gains_.size(), gains_.size());
+      const Row own = wanted.subspan(target * response_.width(), response_.width());
       append(designs, proposed.subspan(target * width_, width_));
-      add_starts(own, designs);
+      add_starts(response_.scaled({own.begin(), own.end()}), designs);
       for (std::size_t start = 0; start < starts_; ++start) append(data.inputs[response_.name], own);
     }
 
@@ -83,18 +85,23 @@ class Refiner {
   }
 
  private:
+  [[nodiscard]] auto is_logarithmic() const { return as_array(space_.logarithmic) > 0; }
+  [[nodiscard]] ArrayXd warped(Row design) const {
+    return is_logarithmic().select(as_array(design).log(), as_array(design));
+  }
+
   /// The samples whose responses are nearest.
   void add_starts(Row wanted, Numbers& designs) const {
     std::vector<std::pair<double, std::size_t>> ranked;
     for (std::size_t n = 0; n < space_.samples.size() / width_; ++n) {
-      const auto errors = (as_array(row_of(sample_responses_, n, gains_.size())) - as_array(wanted)) * as_array(gains_);
-      ranked.emplace_back(errors.square().sum(), n);
+      ranked.emplace_back((as_array(row_of(sample_responses_, n, wanted.size())) - as_array(wanted)).square().sum(), n);
     }
     std::ranges::sort(ranked);
     for (std::size_t n = 0; n + 1 < starts_; ++n) append(designs, row_of(space_.samples, ranked[n].second, width_));
   }
 
-  [[nodiscard]] std::vector<Numbers> run(Executor& executor, const Data& data, const std::vector<std::size_t>& widths) const {
+  [[nodiscard]] std::vector<Numbers> run(Executor& executor, const Data& data,
+                                         const std::vector<std::size_t>& widths) const {
     const std::size_t rows = data.inputs.at(inversion_.action).size() / width_;
     std::vector<Numbers> results;
     Ports ports = executor.bind(data);
@@ -108,16 +115,19 @@ class Refiner {
     constexpr int steps = 80;
     Numbers& designs = data.inputs[inversion_.action];
     const ArrayXd held_reach = reach_ * as_array(space_.continuous());
-    const auto reach_of = [&](std::size_t row) -> const ArrayXd& { return relaxes_choices && row % starts_ % 2 == 1 ? reach_ : held_reach; };
+    const auto reach_of = [&](std::size_t row) -> const ArrayXd& {
+      return relaxes_choices && row % starts_ % 2 == 1 ? reach_ : held_reach;
+    };
     const auto move = [&](std::size_t row, const Eigen::VectorXd& angles) {
       Eigen::Map<ArrayXd> design(&designs[row * width_], centre_.size());
-      design = (reach_of(row) > 0).select(centre_ + reach_ * angles.array().sin(), design);
+      const ArrayXd position = centre_ + reach_ * angles.array().sin();
+      design = (reach_of(row) > 0).select(is_logarithmic().select(position.exp(), position), design);
     };
 
     std::vector<QuasiNewton> searches;
     for (std::size_t row = 0; row < designs.size() / width_; ++row) {
       constexpr double inside = 0.9999;  // on a bound itself there would be no gradient
-      const ArrayXd sines = (reach_ > 0).select((as_array(row_of(designs, row, width_)) - centre_) / reach_, 0);
+      const ArrayXd sines = (reach_ > 0).select((warped(row_of(designs, row, width_)) - centre_) / reach_, 0);
       searches.emplace_back(sines.max(-inside).min(inside).asin().matrix());
     }
     const std::unique_ptr<Executor> executor = descend_->clone();
@@ -125,7 +135,9 @@ class Refiner {
       for (std::size_t row = 0; row < searches.size(); ++row) move(row, searches[row].trial);
       const std::vector<Numbers> results = run(*executor, data, {1, width_});
       for (std::size_t row = 0; row < searches.size(); ++row) {
-        searches[row].update(results[0][row], as_array(row_of(results[1], row, width_)) * reach_of(row) * searches[row].trial.array().cos());
+        const auto stretch = is_logarithmic().select(as_array(row_of(designs, row, width_)), 1);
+        searches[row].update(results[0][row], stretch * as_array(row_of(results[1], row, width_)) * reach_of(row) *
+                                                  searches[row].trial.array().cos());
       }
     }
     for (std::size_t row = 0; row < searches.size(); ++row) move(row, searches[row].best);
@@ -135,14 +147,15 @@ class Refiner {
   [[nodiscard]] Numbers distinct(const std::vector<Numbers>& found, std::size_t first) const {
     std::vector<std::size_t> rows(starts_);
     std::iota(rows.begin(), rows.end(), first);
-    std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return std::isnan(found[1][row]) ? HUGE_VAL : found[1][row]; });
+    std::ranges::stable_sort(rows, {},
+                             [&](std::size_t row) { return std::isnan(found[1][row]) ? HUGE_VAL : found[1][row]; });
     const ArrayXd nearest = 0.2 * reach_ * as_array(space_.continuous());
     Numbers kept;
     for (const std::size_t row : rows) {
       const Row design = row_of(found[0], row, width_);
       bool is_new = kept.empty() || (kept.size() < designs_ * width_ && found[2][row] <= space_.tolerance);
       for (std::size_t n = 0; n < kept.size() / width_; ++n)
-        is_new = is_new && ((as_array(row_of(kept, n, width_)) - as_array(design)).abs() > nearest).any();
+        is_new = is_new && ((warped(row_of(kept, n, width_)) - warped(design)).abs() > nearest).any();
       if (is_new) append(kept, design);
     }
     return kept;
@@ -157,8 +170,7 @@ class Refiner {
   std::size_t starts_;
   ArrayXd centre_;
   ArrayXd reach_;
-  Numbers sample_responses_;
-  Numbers gains_;
+  Numbers sample_responses_;  // scaled
   std::unique_ptr<Executor> descend_;
   std::unique_ptr<Executor> admit_;
 };
@@ -182,7 +194,9 @@ Table refine(const Model& model, const Table& targets, const RefineOptions& opti
     const std::size_t part = refiner.targets_at_once();
     parallel_for((rows.size() + part - 1) / part, options.threads, [&](std::size_t n) {
       const std::size_t count = std::min(part, rows.size() - n * part);
-      const auto own = [&](const Numbers& all_rows, std::size_t width) { return Row(all_rows).subspan(n * part * width, count * width); };
+      const auto own = [&](const Numbers& all_rows, std::size_t width) {
+        return Row(all_rows).subspan(n * part * width, count * width);
+      };
       std::ranges::move(refiner(own(wanted, response.width()), own(proposed, design.width())), &found[n * part]);
     });
   }

@@ -40,20 +40,25 @@ DesignRules::DesignRules(Group group, Numbers designs)
   for (const Feature& feature : group_.features) {
     space_.low.insert(space_.low.end(), feature.width(), feature.least);
     space_.high.insert(space_.high.end(), feature.width(), feature.labels.empty() ? feature.greatest : 1);
+    space_.logarithmic.insert(space_.logarithmic.end(), feature.width(), feature.logarithmic ? 1 : 0);
     if (!feature.labels.empty()) limit(feature.name, feature.labels);
   }
 }
 
 std::pair<const Feature&, std::size_t> DesignRules::find(const std::string& column) const {
   const auto first = group_.element_of(column);
-  if (!first) throw Error(fmt::format("'{}' is not a column of the design", column), {}, suggest(column, group_.columns()));
+  if (!first)
+    throw Error(fmt::format("'{}' is not a column of the design", column), {}, suggest(column, group_.columns()));
   return {*std::ranges::find(group_.features, column, &Feature::name), *first};
 }
 
 void DesignRules::bound(const std::string& column, double low, double high) {
   const auto [feature, element] = find(column);
   if (!feature.labels.empty()) throw Error(fmt::format("'{}' holds labels, so it has no bounds", column));
-  if (!(low <= high) || !std::isfinite(high - low)) throw Error(fmt::format("the bounds of '{}' must go from low to high", column));
+  if (!(low <= high) || !std::isfinite(high - low))
+    throw Error(fmt::format("the bounds of '{}' must go from low to high", column));
+  if (feature.logarithmic && low <= 0)
+    throw Error(fmt::format("'{}' is read by its logarithm, so its bounds must be positive", column));
   space_.low[element] = low;
   space_.high[element] = high;
 }
@@ -63,6 +68,7 @@ void DesignRules::limit(const std::string& column, const Numbers& values) {
   bound(column, std::ranges::min(values), std::ranges::max(values));
   if (values.size() == 1) return;
   DesignSpace::Choice choice{find(column).second};
+  space_.logarithmic[choice.first] = 0;
   for (const double value : values) choice.options.push_back({value});
   set_choice(std::move(choice));
 }

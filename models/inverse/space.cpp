@@ -1,6 +1,7 @@
 #include "weft/models/inverse/space.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "weft/graph/members.hpp"
 #include "weft/models/layers/discrete.hpp"
@@ -43,6 +44,16 @@ Value DesignSpace::admit(const Value& design, const Value& feasible) const {
   return result;
 }
 
+std::pair<std::vector<double>, std::vector<double>> DesignSpace::centre_and_reach() const {
+  std::vector<double> centre;
+  std::vector<double> reach;
+  for (std::size_t n = 0; n < low.size(); ++n) {
+    const auto warped = [&](double x) { return logarithmic[n] != 0 ? std::log(x) : x; };
+    centre.push_back(warped(low[n]) + reach.emplace_back((warped(high[n]) - warped(low[n])) / 2));
+  }
+  return {centre, reach};
+}
+
 std::vector<double> DesignSpace::continuous() const {
   std::vector<double> mask(low.size(), 1);
   for (const Choice& choice : choices) std::fill_n(&mask[choice.first], choice.options[0].size(), 0);
@@ -57,8 +68,8 @@ bool DesignSpace::fits(std::size_t width) const {
     if (std::ranges::any_of(options, differs)) return false;
     done = first + options[0].size();
   }
-  return done <= width && low.size() == width && high.size() == width && anchor.size() == width && !samples.empty() &&
-         samples.size() % width == 0;
+  return done <= width && low.size() == width && high.size() == width && logarithmic.size() == width &&
+         anchor.size() == width && !samples.empty() && samples.size() % width == 0;
 }
 
 }  // namespace weft

@@ -19,6 +19,8 @@ struct DesignSpace {
   /// The design in this space that is nearest to `design`, but moved towards the anchor as far as `feasible`, a
   /// function of its graph's only input, requires.
   [[nodiscard]] Value admit(const Value& design, const Value& feasible = {}) const;
+  /// The middle of each element's range and half its length, in the logarithm where that is used.
+  [[nodiscard]] std::pair<std::vector<double>, std::vector<double>> centre_and_reach() const;
   /// 1 for each element that is no part of a choice, else 0.
   [[nodiscard]] std::vector<double> continuous() const;
   /// Whether all its lists suit designs of this width.
@@ -26,6 +28,8 @@ struct DesignSpace {
 
   std::vector<double> low;
   std::vector<double> high;
+  /// 1 where steps are taken in the logarithm, else 0.
+  std::vector<double> logarithmic;
   std::vector<Choice> choices;  // in the order of their elements
   /// A design well within the constraints.
   std::vector<double> anchor;

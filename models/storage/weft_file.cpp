@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, origin, unit, base, labels, lo
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorSizes, ascending)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, name, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace::Choice, first, options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace, low, high, choices, anchor, samples, tolerance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace, low, high, logarithmic, choices, anchor, samples, tolerance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sequence, declared, column)
 
 namespace {

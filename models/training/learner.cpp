@@ -78,6 +78,7 @@ Value Learner::columns(const std::string& name, const std::vector<std::string>& 
                        const std::optional<Scale>& scale) {
   if (dataset_.training.inputs.contains(name)) throw Error(fmt::format("there is a group '{}' already", name));
   Scale used = scale.value_or(options_.scale);
+  std::ranges::copy(options_.scale.logarithmic, std::back_inserter(used.logarithmic));
   used.fills_missing = options_.fills_missing;
   Group group = Group::fit(name, table_, patterns, training_rows_.rows, used);
   for (const Group& parent : options_.inherited) group.inherit(parent);

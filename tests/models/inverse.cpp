@@ -116,6 +116,18 @@ TEST_CASE("designs stay where the data has points") {
     CHECK(worst_miss(designs, bowl, Numbers(4, 0.9)) < 0.3);
 }
 
+TEST_CASE("columns that span decades are met to the same share everywhere, and one of few values keeps to them") {
+  const auto draw = [](Random& random) {
+    return std::pair(std::pow(10, random.uniform(0, 5)), 1.0 + static_cast<double>(random.below(3)));
+  };
+  const auto corner = [](double a, double b) { return 1e6 / (a * b); };
+  const Model model = invert(sampled(draw, corner), quickly()).model;
+  const Table designs = refine(model, targets({20, 3e5, -5000}));
+  CHECK(worst_miss(designs.only(std::array<std::size_t, 2>{0, 1}), corner, {20, 3e5}) < 0.01);
+  CHECK(designs.column("reached").numbers() == Numbers{1, 1, 0});
+  for (const double b : designs.column("b").numbers()) CHECK(b == std::round(b));
+}
+
 TEST_CASE("a text column of the design is chosen among its labels") {
   Table data = sampled(in_square, [](double a, double b) { return a + (b > 0 ? 3 : 0); });
   std::vector<std::string> kinds;

@@ -23,6 +23,8 @@ TEST_CASE("whatever stands around a table, it gives the same numbers") {
            "Inputs,,Outputs\na,c,b\n1.5,0,-2\n3,0,400\n",
            "a,b\nmm,kPa\n1.5,-2\n3,400\n",
            "name,a,b\n,[mm],[-]\nx,1.5,-2\ny,3,400\nTotal,4.5,398\n",
+           "name,a,b\nx,1.5,-2\nSubtotal,1.5,-2\ny,3,400\nMean,2.25,199\nStd Dev,1,284\n",
+           "a,b\n1.5,-2\n#2,7\n3,400\n",
            "```csv\na,b\n1.5,-2\n3,400\n```\n",
            "Model: y = b1 x\n  b1 = 1 2\nObserved Data\nObservations:  2\n\nData:  a   b\n  1.5  -2\n  3  400\n",
            "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 3 400\n",
@@ -41,12 +43,21 @@ TEST_CASE("a table without a header keeps its first row, even with a column of l
   CHECK(table_of("5.1,setosa\n4.9,setosa\n6,virginica\n").column("1").numbers() == Numbers{5.1, 4.9, 6});
   CHECK(table_of("sample,400,410\nA1,0.1,0.2\nB2,0.3,0.4\n").column("410").numbers() == Numbers{0.2, 0.4});
   CHECK(table_of("400,410\n0.1,0.2\n", {.header = true}).column("410").numbers() == Numbers{0.2});
+  CHECK(table_of("400,410,420\n0.1,0.2,0.3\n").column("410").numbers() == Numbers{0.2});
   CHECK(table_of("7,8\n1,2\n", {.skip = 1}).column("2").numbers() == Numbers{2});
+}
+
+TEST_CASE("a last row of sums is found in any language") {
+  const std::string rows = "name,a,b\np,1,5\nq,2,6\nr,3,7\ns,4,8\n";
+  CHECK(table_of(rows + "Summe,10,26\n").rows() == 4);
+  CHECK(table_of(rows + "\n,10,26\n").rows() == 4);
+  CHECK(table_of(rows + "max,10,27\n").rows() == 5);
 }
 
 TEST_CASE("a bad cell in the first row is an error, and not a header or a row of units") {
   CHECK_ERROR(table_of("a,b\nabout 1,2\n3,4\n5,6\n").column("a").numbers(), "data.csv:2:1: error: 'about 1'");
   CHECK_ERROR(table_of("n.d.,3,2\n1,4,1\n2,2,3\n").column("1").numbers(), "data.csv:1:1: error: 'n.d.'");
+  CHECK(table_of("a,b\n<0.1,<0.1\n1,2\n3,4\n").rows() == 3);
   CHECK(table_of(",3,2\n1,4,1\n2,2,3\n").column("2").numbers() == Numbers{3, 4, 2});
   CHECK_ERROR(table_of("a\nabc\n3\n5\n").column("a").numbers(), "data.csv:2:1: error: 'abc'");
   CHECK_ERROR(Learner(table_of("a,b\n#DIV/0!,1\n#DIV/0!,2\n5,6\n")).column("a"), "'#DIV/0!' in column 'a'");
@@ -59,7 +70,8 @@ TEST_CASE("separators of thousands are read where they cannot be decimal, and el
   CHECK_ERROR(table_of(doubtful).column("a").numbers(), "with --decimal");
   CHECK(table_of(doubtful, {.decimal = '.'}).column("a").numbers() == Numbers{1200, 3400});
   CHECK(table_of(doubtful, {.decimal = ','}).column("a").numbers() == Numbers{1.2, 3.4});
-  CHECK(table_of("x\n1,5\n2,5\n", {.delimiter = ';'}).column("x").numbers() == Numbers{1.5, 2.5});
+  CHECK(table_of("x\n1,5\n2,5\n", {.decimal = ','}).column("x").numbers() == Numbers{1.5, 2.5});
+  CHECK_ERROR(table_of("a;b\n2.000;1\n").column("a").numbers(), "with --decimal");
   CHECK_ERROR(table_of("a;b\n1,5;1\n2,5;1\n3.5;1\n").column("a").numbers(), "mixes decimal points and commas");
 }
 
