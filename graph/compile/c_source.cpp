@@ -157,7 +157,7 @@ class Printer {
   }
 
   void line(const std::string& text) { body += std::string(2 * depth_, ' ') + text + '\n'; }
-  std::string assignment(RegId target, const std::string& expression) const {
+  [[nodiscard]] std::string assignment(RegId target, const std::string& expression) const {
     const Count lanes = source(target).type.lanes;
     return fmt::format("{}{} = {};", lanes == 1 ? "" : fmt::format("EACH({}) ", padded(lanes)), each(target),
                        expression);
