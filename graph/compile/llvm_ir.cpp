@@ -41,9 +41,11 @@ class FunctionPrinter {
       ++id_;
     }
     if (on_gpu()) return gpu_header() + entry_ + body_ + "  ret void\n}\n";
+    // Before an indirect call, clang's UBSan reads the bytes that precede the function. The prefix makes them exist.
     return fmt::format(
         "define i32 @{}(ptr align 64 %arena, ptr %inputs, ptr %outputs, ptr %rows, ptr %starts, i64 %argument0, "
-        "i64 %argument1, i64 %argument2, ptr %host, ptr %context) #0 {{\n{}{}  ret i32 0\n}}\n",
+        "i64 %argument1, i64 %argument2, ptr %host, ptr %context) #0 prefix [2 x i64] zeroinitializer {{\n{}{}  ret "
+        "i32 0\n}}\n",
         function_.name, entry_, body_);
   }
 

@@ -30,8 +30,9 @@ bool is_named(const char* qualified, std::string_view name) {
 
 std::vector<xml_node> children(xml_node parent, std::string_view name) {
   std::vector<xml_node> found;
-  std::copy_if(parent.begin(), parent.end(), std::back_inserter(found),
-               [&](xml_node node) { return is_named(node.name(), name); });
+  for (const xml_node node : parent) {
+    if (is_named(node.name(), name)) found.push_back(node);
+  }
   return found;
 }
 
@@ -202,7 +203,7 @@ class Workbook {
 
   static std::string date_of(double days) {
     constexpr double days_to_1970 = 25'569;
-    if (!(days >= 0 && days < 3e6)) return "#DATE";
+    if (!(std::abs(days) < 3e6)) return "#DATE";
     return fmt::format("{:%F %T}", fmt::gmtime(std::llround((days - days_to_1970) * 86'400)));
   }
 

@@ -32,7 +32,7 @@ std::string recipe_of(const Setting& document, const Overrides& overrides) {
   std::vector<std::string> changes;
   if (overrides.seed) changes.push_back(fmt::format("--seed {}", *overrides.seed));
   for (const auto& [name, expression] : overrides.constants)
-    changes.push_back("--set " + toml_of(name + "=" + expression));
+    changes.push_back("--set " + toml_of(fmt::format("{}={}", name, expression)));
   return (changes.empty() ? "" : fmt::format("# With {}\n", fmt::join(changes, " "))) + document.place.source->text;
 }
 

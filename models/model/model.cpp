@@ -14,6 +14,10 @@ namespace {
 
 constexpr std::string_view measurement_prefix = "measured:";
 
+Value admitted(const Inversion& inversion, const Value& action) {
+  return inversion.space ? inversion.space->admit(action, inversion.feasible) : action;
+}
+
 }  // namespace
 
 const Group& Model::group(const std::string& name) const {
@@ -97,8 +101,7 @@ Values Model::means() const {
     const Value exact = broadcast(value, {value.shape(), value.type().axes | Axes::data, Precision::float64});
     const Value mean =
         group(name).to_user(value.varies_over(Axes::member) ? sum_over(exact, Axes::member) / members : exact);
-    const bool is_design = inversion && inversion->space && inversion->action == name;
-    results.push_back(is_design ? inversion->space->admit(mean, inversion->feasible) : mean);
+    results.push_back(inversion && inversion->action == name ? admitted(*inversion, mean) : mean);
   }
   return results;
 }

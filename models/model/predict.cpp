@@ -80,13 +80,13 @@ Table predict(const Model& model, const Table& table, const PredictOptions& opti
   return result;
 }
 
-std::vector<Caution> cautions(const Model& model, const Table& given) {
-  const Table table = given.with_missing(model.markers);
+std::vector<Caution> cautions(const Model& model, const Table& table) {
+  const Table marked = table.with_missing(model.markers);
   std::vector<Caution> result;
   for (const Value& input : dependencies(model.outputs(), Kind::input)) {
     if (is_measurement(input)) continue;
     for (const Feature& feature : model.group_of(input).features) {
-      const Table::Column& column = table.column(feature.name);
+      const Table::Column& column = marked.column(feature.name);
       Caution caution{feature.name};
       for (std::size_t row = 0; row < table.rows(); ++row) {
         if (column.is_missing(row)) {

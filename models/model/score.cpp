@@ -237,8 +237,8 @@ Scores score_out_of_fold(std::span<const Model> models, std::span<const double> 
   return Scorer(models, folds, table, rows, warmup)({}, scored_parts(table, rows, {warmup})[0].second);
 }
 
-std::vector<Scores> score(const Model& model, const Table& given, const ScoreOptions& options) {
-  const Table table = given.with_missing(model.markers);
+std::vector<Scores> score(const Model& model, const Table& table, const ScoreOptions& options) {
+  const Table marked = table.with_missing(model.markers);
   // A target that is filled in would be no measurement.
   std::vector<std::string> targets;
   for (const Prediction& prediction : model.predictions) {
@@ -246,7 +246,7 @@ std::vector<Scores> score(const Model& model, const Table& given, const ScoreOpt
       if (feature.fills_missing && table.has(feature.name)) targets.push_back(feature.name);
     }
   }
-  return score(model, table, Rows::all(table, model.sequence).complete_in(table, targets), options);
+  return score(model, marked, Rows::all(marked, model.sequence).complete_in(marked, targets), options);
 }
 
 }  // namespace weft

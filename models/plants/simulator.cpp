@@ -77,9 +77,10 @@ class Pool {
 
  private:
   struct Copy {
+    Copy(const std::string& command, std::size_t number) : process(command, fmt::format("WEFT_COPY={}", number)) {}
     [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - asked).count(); }
 
-    std::unique_ptr<Process> process;
+    Process process;
     std::string design;  // the last that it was given
     bool is_busy = false;
     Clock::time_point asked;
@@ -89,8 +90,7 @@ class Pool {
 
   void work_off(std::deque<std::string>& waiting) {
     const std::size_t wanted = std::min(waiting.size(), simulator_.copies > 0 ? simulator_.copies : usable_threads(0));
-    while (copies_.size() < wanted)
-      copies_.push_back({std::make_unique<Process>(simulator_.command, fmt::format("WEFT_COPY={}", copies_.size()))});
+    while (copies_.size() < wanted) copies_.emplace_back(simulator_.command, copies_.size());
 
     for (std::vector<pollfd> busy; !waiting.empty() || !busy.empty();) {
       constexpr int milliseconds_between_looks = 100;
@@ -99,17 +99,19 @@ class Pool {
       for (Copy& copy : copies_) {
         if (copy.is_busy) listen(copy);
         if (!copy.is_busy && !waiting.empty()) {
-          copy = {std::move(copy.process), std::move(waiting.front()), true, Clock::now()};
+          copy.design = std::move(waiting.front());
+          copy.is_busy = true;
+          copy.asked = Clock::now();
           waiting.pop_front();
-          copy.process->send(copy.design + '\n');
+          copy.process.send(copy.design + '\n');
         }
-        if (copy.is_busy) busy.push_back({.fd = copy.process->output(), .events = POLLIN});
+        if (copy.is_busy) busy.push_back({.fd = copy.process.output(), .events = POLLIN});
       }
     }
   }
 
   void listen(Copy& copy) {
-    Process& process = *copy.process;
+    Process& process = copy.process;
     const bool is_open = process.receive(0);
     if (const auto line = process.take_line()) return accept(copy, *line);
     if (!is_open) {
@@ -133,7 +135,7 @@ class Pool {
     const auto outcome = numbers_in(line, outputs_.size());
     if (!outcome) fail(copy, fmt::format("printed '{:.200}'", line), remedy);
     // Taken for the next design's answer, a second line would put every later result in the wrong place.
-    if (const auto more = copy.process->take_line())
+    if (const auto more = copy.process.take_line())
       fail(copy, fmt::format("printed a second line, '{:.200}',", *more), remedy);
     if (log_) log_->append(copy.design + "," + line_of(*outcome));
     known_[copy.design] = *outcome;
@@ -153,7 +155,7 @@ class Pool {
   std::vector<std::string> outputs_;
   std::optional<Ledger> log_;
   std::unordered_map<std::string, Numbers> known_;
-  std::vector<Copy> copies_;
+  std::deque<Copy> copies_;
   std::size_t calls_ = 0;
   double slowest_ = 0;
 };

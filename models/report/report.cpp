@@ -107,14 +107,14 @@ Html results(const Model& model, const Table& data, std::size_t warmup) {
 
 }  // namespace
 
-std::string report(const Model& model, const std::optional<Table>& given, const ReportOptions& options) {
-  const std::optional<Table> data = given ? std::optional(given->with_missing(model.markers)) : std::nullopt;
+std::string report(const Model& model, const std::optional<Table>& data, const ReportOptions& options) {
+  const std::optional<Table> marked = data ? std::optional(data->with_missing(model.markers)) : std::nullopt;
   const bool predicts = !model.predictions.empty();
-  Html body = summary(model, data);
+  Html body = summary(model, marked);
   if (predicts) body += section("Graph", diagram(outline_of(model)));
-  body += predicts && data ? results(model, *data, options.warmup) : section("Errors", held_out(model));
+  body += predicts && marked ? results(model, *marked, options.warmup) : section("Errors", held_out(model));
   body += section("Learning", learning(model.history));
-  if (predicts) body += section("Response to each input", responses(model, data));
+  if (predicts) body += section("Response to each input", responses(model, marked));
 
   const auto& [precision, seed, members] = model.graph.options();
   return page(options, body,

@@ -36,8 +36,8 @@ void add_statistics(Comparison& result) {
 
 }  // namespace
 
-std::vector<Comparison> compare(const Model& a, const Model& b, const Table& given, const ScoreOptions& options) {
-  const Table table = given.with_missing(a.markers).with_missing(b.markers);
+std::vector<Comparison> compare(const Model& a, const Model& b, const Table& table, const ScoreOptions& options) {
+  const Table marked = table.with_missing(a.markers).with_missing(b.markers);
   const Table by_a = predict(a, table, {options.warmup});
   const Table by_b = predict(b, table, {options.warmup});
   const Rows rows = Rows::all(table, a.sequence.declared ? a.sequence : b.sequence);
@@ -45,7 +45,7 @@ std::vector<Comparison> compare(const Model& a, const Model& b, const Table& giv
   for (const auto& [label, positions] : scored_parts(table, rows, options)) {
     for (const std::string& name : by_a.names()) {
       if (!by_b.has(name) || by_a.column(name).is_text()) continue;
-      const std::array columns{&table.column(name), &by_a.column(name), &by_b.column(name)};
+      const std::array columns{&marked.column(name), &by_a.column(name), &by_b.column(name)};
       Comparison& result = results.emplace_back(Comparison{name, label});
       for (const std::size_t position : positions) {
         const std::size_t row = result.rows.emplace_back(rows.rows[position]);
