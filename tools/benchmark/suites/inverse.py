@@ -23,7 +23,7 @@ def run(bench: Bench, folder: Path | None) -> Report:
     training_files = sorted(folder.glob("*_train.csv")) if folder else []
     if not training_files:
         raise Failure("give --inverses a folder with NAME_train.csv, NAME_val.csv and NAME_test.csv")
-    header = ["Problem", "Side", "MSE", "MAE", "Within bounds", "Reported MSE", "Time"]
+    header = ["Problem", "Side", "MSE", "MAE", "Within bounds", "Reported: held out", "Reported: test", "Time"]
     report = Report("Inverse design, on the test targets", header)
     for training in training_files:
         name = training.name.removesuffix("_train.csv")
@@ -35,8 +35,9 @@ def run(bench: Bench, folder: Path | None) -> Report:
         add = partial(_add, report, name, plant, known[:, :DESIGN], wanted)
 
         columns = training.read_text().partition("\n")[0].split(",")
-        model, seconds, reported = _train(bench, known, columns)
-        add("weft invert", _designs(bench, model, test), seconds, reported)
+        model, seconds, held_out = _train(bench, known, columns)
+        judged = _judged(json.loads(output_of(bench.wefts[0].command, "eval", model, test, "--json")))
+        add("weft invert", _designs(bench, model, test), seconds, (held_out, judged))
         add("weft predict --refine", *timed(partial(_designs, bench, model, test, "--refine")))
         if not bench.weft_only:
             tandem, seconds = timed(partial(_tandem, known))
@@ -53,12 +54,17 @@ def _add(
     side: str,
     designs: Array,
     seconds: float,
-    reported: float | None = None,
+    reported: tuple[float, float] | None = None,
 ) -> None:
     errors = plant(designs) - wanted
     mse, mae = float(np.mean(errors**2)), float(np.mean(abs(errors)))
     inside = float(np.mean(np.all((known.min(axis=0) <= designs) & (designs <= known.max(axis=0)), axis=1)))
-    figures = [f"{mse:.2g}", f"{mae:.2g}", f"{inside:.1%}", f"{reported:.2g}" if reported else MISSING]
+    figures = [
+        f"{mse:.2g}",
+        f"{mae:.2g}",
+        f"{inside:.1%}",
+        *([f"{r:.2g}" for r in reported] if reported else [MISSING] * 2),
+    ]
     row = [problem, side, *figures, duration(seconds)]
     report.add(row, problem=problem, side=side, mse=mse, mae=mae, inside=inside, reported=reported, seconds=seconds)
 
@@ -76,7 +82,11 @@ def _train(bench: Bench, known: Array, columns: list[str]) -> tuple[Path, float,
     np.savetxt(data, known, delimiter=",", header=",".join(columns), comments="")
     sides = "--design", ",".join(columns[:DESIGN]), "--response", ",".join(columns[DESIGN:])
     output, seconds = timed(lambda: output_of(bench.wefts[0].command, "invert", data, *sides, "-o", model, "--json"))
-    return model, seconds, json.loads(output)["inverse"]["independent_forward_model"]["rmse"] ** 2
+    return model, seconds, _judged(json.loads(output)["inverse"])
+
+
+def _judged(scores: dict[str, Any]) -> float:
+    return float(scores["independent_forward_model"]["rmse"] ** 2)
 
 
 def _designs(bench: Bench, model: Path, targets: Path, *options: str) -> Array:

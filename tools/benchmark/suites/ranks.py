@@ -25,7 +25,7 @@ def run(bench: Bench) -> Report:
     bench.folder.mkdir(parents=True, exist_ok=True)
     model, results, best = (bench.folder / name for name in ("search.toml", "results.csv", "best.weft"))
     model.write_text(MODEL.format(data=json.dumps(str(DATA))))
-    ranges = "--vary", "hidden=4:24:int", "--vary", "rate=1e-4:1e-1:log", "--trials", 64, "--keep-all"
+    ranges = "--vary", "hidden=4:24:int", "--vary", "rate=1e-4:1e-1:log", "--trials", 256, "--keep-all"
     search = bench.wefts[0].command, "search", model, *ranges, "--threads", 1, "--results", results, "-o", best
 
     seconds: dict[int, list[float]] = {1: [], 2: []}
@@ -42,6 +42,6 @@ def run(bench: Bench) -> Report:
     one, two = min(seconds[1]), min(seconds[2])
     lines = results.read_text().splitlines()[2:]
     size = sum(map(len, lines)) / len(lines)
-    report = Report("A search of 64 candidates", ["One process", "Two ranks", "Ratio", "Bytes in a result"])
+    report = Report("A search of 256 candidates", ["One process", "Two ranks", "Ratio", "Bytes in a result"])
     report.add([duration(one), duration(two), times(one / two), f"{size:.0f}"], one=one, two=two, bytes=size)
     return report
