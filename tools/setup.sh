@@ -25,7 +25,7 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 } >&2 </dev/null
 
-# Turns to a build by clang under the sanitizers of kind $1, `address` or `thread`. LLVM's OpenMP runtime tells
+# Turns to a build by clang under the sanitizers of kind $1, `address`, `thread` or `fuzz`. LLVM's OpenMP runtime tells
 # ThreadSanitizer of its barriers, and GCC's does not.
 use_sanitizers() {
   install_packages clang-19 libclang-rt-19-dev libomp-19-dev
@@ -34,7 +34,8 @@ use_sanitizers() {
   build=$root/build/$1
   meson_options=(-Doptimization=1 -Db_lundef=false -Dmpi=disabled -Dwarning_level=0)
   case $1 in
-    address) meson_options+=("-Db_sanitize=address,undefined" -Dfuzz=true) ;;
+    address) meson_options+=("-Db_sanitize=address,undefined") ;;
+    fuzz) meson_options+=("-Db_sanitize=address,undefined" -Dfuzz=true) ;;
     *) meson_options+=("-Db_sanitize=$1") ;;
   esac
 }
