@@ -25,8 +25,8 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 } >&2 </dev/null
 
-# Turns to a build by clang under the sanitizers of kind $1, `address`, `thread` or `fuzz`. LLVM's OpenMP runtime tells
-# ThreadSanitizer of its barriers, and GCC's does not.
+# Turns to a build by clang under the sanitizers of kind $1, `address`, `thread` or `fuzz`. Archer, which needs LLVM's OpenMP
+# runtime, tells ThreadSanitizer of the barriers.
 use_sanitizers() {
   install_packages clang-19 libclang-rt-19-dev libomp-19-dev
   export CXX=clang++-19 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
@@ -36,7 +36,10 @@ use_sanitizers() {
   case $1 in
     address) meson_options+=("-Db_sanitize=address,undefined") ;;
     fuzz) meson_options+=("-Db_sanitize=address,undefined" -Dfuzz=true) ;;
-    *) meson_options+=("-Db_sanitize=$1") ;;
+    thread)
+      meson_options+=(-Db_sanitize=thread)
+      export OMP_TOOL_LIBRARIES=/usr/lib/llvm-19/lib/libarcher.so
+      ;;
   esac
 }
 

@@ -12,6 +12,9 @@ if not has_onnx
   subdir_done()
 endif
 
+# Known to the build even so, for the linter.
+static_library('onnx_absent', 'absent.cpp', dependencies: headers, build_by_default: false)
+
 # Built from the schema, since loading ONNX's library and the whole of protobuf would delay every command.
 messages = custom_target(
   input: schema,

@@ -59,7 +59,7 @@ class Post {
       const std::lock_guard lock(post_.mutex_);
       auto& box = post_.boxes_.at(own_);
       if (box.empty()) return std::nullopt;
-      const Letter letter = box.front();
+      Letter letter = std::move(box.front());
       box.pop_front();
       return letter;
     }

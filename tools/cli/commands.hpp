@@ -16,9 +16,7 @@ struct Arguments {
   std::string data;
   std::string output;
   std::string report;
-  bool json = false;
   std::map<std::string, std::vector<std::string>> format;  // of tables
-  bool resume = false;
   double checkpoint_seconds = 30;
 
   std::string plant;
@@ -34,32 +32,25 @@ struct Arguments {
   std::vector<std::string> constraints;
   std::string cost;
   std::string forward;
-  bool anywhere = false;
   double effort = 1;
-  bool jacobian = false;
   std::size_t lanes = 0;
   std::string name;
 
-  bool refine = false;
   std::optional<std::size_t> designs;
 
   std::optional<std::uint64_t> seed;
   std::size_t threads = 0;
   std::vector<std::string> constants;  // NAME=VALUE
-  bool interpret = false;
   std::string wav;
 
   std::vector<std::string> targets;
   std::vector<std::string> inputs;
   std::string group;
-  bool sequence = false;
 
   std::size_t warmup = 0;
   std::optional<double> interval;
   std::string by;
-  bool rows = false;
 
-  bool gradients = false;
   std::size_t unroll = 0;
   std::size_t stage = 0;
 
@@ -69,9 +60,19 @@ struct Arguments {
   std::optional<std::size_t> trials;
   std::size_t folds = 5;
   double test = 0.2;
-  bool keep_all = false;
   std::optional<std::size_t> seeds;
   std::vector<std::string> only;
+
+  bool json = false;
+  bool resume = false;
+  bool anywhere = false;
+  bool jacobian = false;
+  bool refine = false;
+  bool interpret = false;
+  bool sequence = false;
+  bool rows = false;
+  bool gradients = false;
+  bool keep_all = false;
 };
 
 /// Runs the command that the arguments name. Returns false if they are not understood.
