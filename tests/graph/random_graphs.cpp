@@ -22,7 +22,8 @@ class RandomNet {
     pool_.push_back(layer(concat({pool_[0], pool_.back()}), width()));
     for (std::size_t n = 4 + random_.below(8); n > 0; --n) pool_.push_back(next());
     for (const Value& state : states) graph.define(state, tanh(layer(pick(), state.width())));
-    y = layer(concat({pool_.back(), pick()}), width());
+    const std::size_t outputs = width();  // Compilers order arguments differently, and a seed must name one graph.
+    y = layer(concat({pool_.back(), pick()}), outputs);
     loss = mean(square(y)) + mean(pool_[loops_ + 2]);
     if (random_.below(3) == 0) graph.freeze("w2");
   }
