@@ -1,11 +1,12 @@
 #include "weft/models/data/wav.hpp"
 
-#include <sndfile.hh>
-#include <fmt/core.h>
-#include "weft/graph/limits.hpp"
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+#include <sndfile.hh>
+
+#include "weft/graph/limits.hpp"
 #include "weft/models/data/files.hpp"
 
 namespace weft {
@@ -26,9 +27,13 @@ Table read_wav(const std::filesystem::path& path) {
   if (sound.error() != 0) throw Error(fmt::format("cannot read '{}': {}", path.string(), sound.strError()));
   const auto channels = static_cast<std::size_t>(sound.channels());
   const auto frames = static_cast<std::size_t>(sound.frames());
-  if (frames > limits::file_bytes / sizeof(double) / channels) throw Error(fmt::format("'{}' is too long", path.string()));
+  if (frames > limits::file_bytes / sizeof(double) / channels) {
+    throw Error(fmt::format("'{}' is too long", path.string()));
+  }
   std::vector<double> samples(frames * channels);
-  if (sound.readf(samples.data(), sound.frames()) != sound.frames()) throw Error(fmt::format("'{}' is cut short", path.string()));
+  if (sound.readf(samples.data(), sound.frames()) != sound.frames()) {
+    throw Error(fmt::format("'{}' is cut short", path.string()));
+  }
 
   std::vector<std::string> names;
   while (names.size() < channels) names.push_back(std::to_string(names.size() + 1));

@@ -56,26 +56,36 @@ DesignRules read_rules(const Setting& table, const Group& design, Names& names, 
     });
   }
   if (const Setting* constraints = table.find("require")) {
-    for (const Setting& item : constraints->items()) item.blame([&] { rules.require(of_design(item, design, rules, names)); });
+    for (const Setting& item : constraints->items()) {
+      item.blame([&] { rules.require(of_design(item, design, rules, names)); });
+    }
   }
-  if (const Setting* cost = table.find("minimise")) cost->blame([&] { rules.prefer(of_design(*cost, design, rules, names)); });
+  if (const Setting* cost = table.find("minimise")) {
+    cost->blame([&] { rules.prefer(of_design(*cost, design, rules, names)); });
+  }
   return rules;
 }
 
 }  // namespace
 
 Inversion read_design(const Setting& table, Names& names, const Learner& learner) {
-  table.allow({"input", "output", "forward", "judge", "penalty", "tolerance", "bounds", "values", "require", "minimise"});
-  const auto group_at = [&](const char* key) { return table.at(key).blame([&] { return names.group(table.at(key).text()); }); };
+  table.allow(
+      {"input", "output", "forward", "judge", "penalty", "tolerance", "bounds", "values", "require", "minimise"});
+  const auto group_at = [&](const char* key) {
+    return table.at(key).blame([&] { return names.group(table.at(key).text()); });
+  };
   const Group design = group_at("input");
   const Group response = group_at("output");
   const auto call = [&](const Setting& net, std::size_t width) {
     const Value y = net.blame([&] { return names.net(net.text())(scaled_input(design, learner.graph())); });
-    if (y.width() != width) throw Error(fmt::format("'{}' must give {} numbers, not {}", net.text(), width, y.width()), net.place);
+    if (y.width() != width) {
+      throw Error(fmt::format("'{}' must give {} numbers, not {}", net.text(), width, y.width()), net.place);
+    }
     return y;
   };
 
-  Inversion inversion{.action = design.name, .outcome = response.name, .forward = call(table.at("forward"), response.width())};
+  Inversion inversion{
+      .action = design.name, .outcome = response.name, .forward = call(table.at("forward"), response.width())};
   table.blame([&] { read_rules(table, design, names, learner).impose(inversion, learner.graph()); });
   if (const Setting* judge = table.find("judge")) inversion.judge = call(*judge, response.width());
   if (const Setting* penalty = table.find("penalty")) inversion.penalty = inversion.penalty + call(*penalty, 1);
@@ -83,9 +93,12 @@ Inversion read_design(const Setting& table, Names& names, const Learner& learner
   if (inversion.space) inversion.space->tolerance = tolerance == nullptr ? 0.03 : names.number(*tolerance);
 
   Net& net = table.blame([&]() -> Net& { return names.net(table.key); });
-  const auto propose = [=, raw = net](const Value& wanted) { return Proposals(raw(wanted), wanted, design, inversion); };
+  const auto propose = [=, raw = net](const Value& wanted) {
+    return Proposals(raw(wanted), wanted, design, inversion);
+  };
   net = Net(table.key, [=](const Value& wanted) { return propose(wanted).best; });
-  names.add_net({.key = "miss", .key_place = table.key_place}, Net("miss", [=](const Value& wanted) { return propose(wanted).loss; }));
+  names.add_net({.key = "miss", .key_place = table.key_place},
+                Net("miss", [=](const Value& wanted) { return propose(wanted).loss; }));
   return inversion;
 }
 

@@ -19,7 +19,9 @@ std::string toml_of(const std::vector<std::string>& texts) {
 
 std::string toml_of(const DataFile& file) {
   std::string lines = "file = " + toml_of(file.path) + "\n";
-  for (const auto& [key, values] : file.format) lines += key + " = " + (values.size() == 1 ? toml_of(values[0]) : toml_of(values)) + "\n";
+  for (const auto& [key, values] : file.format) {
+    lines += key + " = " + (values.size() == 1 ? toml_of(values[0]) : toml_of(values)) + "\n";
+  }
   return lines;
 }
 

@@ -1,11 +1,5 @@
 #include "weft/models/plants/process.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <array>
 #include <csignal>
 #include <mutex>
@@ -14,7 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "weft/graph/error.hpp"
 
@@ -102,7 +101,9 @@ Process::~Process() {
 }
 
 void Process::send(std::string_view line) const {
-  if (write(input_, line.data(), line.size()) != std::ssize(line)) throw Failure("the simulator does not read its input");
+  if (write(input_, line.data(), line.size()) != std::ssize(line)) {
+    throw Failure("the simulator does not read its input");
+  }
 }
 
 void Process::close_input() {
@@ -135,7 +136,9 @@ std::optional<std::string> Process::take_line() {
 std::optional<std::string> Process::wait(double seconds) const {
   const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
   for (siginfo_t info{}; waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) == 0;) {
-    if (info.si_pid != 0) return fmt::format("{} {}", info.si_code == CLD_EXITED ? "exit status" : "signal", info.si_status);
+    if (info.si_pid != 0) {
+      return fmt::format("{} {}", info.si_code == CLD_EXITED ? "exit status" : "signal", info.si_status);
+    }
     if (std::chrono::steady_clock::now() >= end) break;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }

@@ -2,10 +2,10 @@
 
 // Private to plants/.
 
-#include <sys/types.h>
-
 #include <optional>
 #include <string>
+
+#include <sys/types.h>
 
 namespace weft {
 
