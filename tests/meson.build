@@ -16,6 +16,7 @@ test_sources = files(
   'models/layers.cpp',
   'models/manual.cpp',
   'models/model_files.cpp',
+  'models/odd_files.cpp',
   'models/predictor.cpp',
   'models/reading.cpp',
   'models/report.cpp',
@@ -34,10 +35,18 @@ test_sources = files(
   'tools/cli.cpp',
   'tools/limits.cpp',
   'tools/manual.cpp',
+  'tools/outputs.cpp',
+  'tools/simulators.cpp',
 )
 
 if has_onnx
-  test_sources += files('models/onnx_export.cpp', 'models/onnx_files.cpp', 'models/onnx_import.cpp', 'models/onnx_nodes.cpp')
+  test_sources += files(
+    'models/onnx_export.cpp',
+    'models/onnx_exporters.cpp',
+    'models/onnx_files.cpp',
+    'models/onnx_import.cpp',
+    'models/onnx_nodes.cpp',
+  )
 endif
 
 tests = executable(

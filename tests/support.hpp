@@ -51,6 +51,9 @@ class Folder {
 
 std::filesystem::path example(const std::string& name);
 
+/// A file under tests/cases.
+inline std::filesystem::path test_case(const std::string& name) { return example("../../tests/cases/" + name); }
+
 /// A tolerance that is relative even for numbers far below 1.
 inline doctest::Approx near(double expected, double relative) {
   return doctest::Approx(expected).epsilon(relative).scale(0);

@@ -24,6 +24,8 @@ struct TableFormat {
   std::string sheet;
   /// Empty rows within a sequence are layout, and not lost steps.
   bool close_gaps = false;
+  /// Every row of the table is data, as in a list of cases to predict: none is passed over as empty or as a summary.
+  bool keeps_rows = false;
 };
 
 /// Reads delimited text, an .xlsx workbook or a .wav recording. Without a header the columns are named "1", "2" and so

@@ -108,8 +108,10 @@ bool Table::Column::is_missing(std::size_t row) const {
   return std::isnan(numbers_.at(row)) && (cells_.empty() || means_missing(cells_[row]));
 }
 
+bool Table::Column::has_number(std::size_t row) const { return std::isfinite(numbers_.at(row)) && problem_.empty(); }
+
 double Table::Column::number(std::size_t row) const {
-  if (!std::isfinite(numbers_.at(row)) || !problem_.empty()) refuse(row);
+  if (!has_number(row)) refuse(row);
   return numbers_[row];
 }
 
@@ -130,6 +132,15 @@ std::string Table::Column::label(std::size_t row) const {
 Place Table::Column::place(std::size_t row) const {
   if (cells_.empty()) return {};
   return place_of(source_, static_cast<std::size_t>(cells_[row].data() - source_->text.data()));
+}
+
+Table::Column Table::Column::without(std::span<const std::size_t> rows) const {
+  Column result = *this;
+  for (const std::size_t row : rows) {
+    result.numbers_.at(row) = std::nan("");
+    if (!cells_.empty()) result.cells_[row] = cells_[row].substr(0, 0);
+  }
+  return result;
 }
 
 void Table::Column::refuse(std::size_t row) const {
@@ -163,6 +174,11 @@ void Table::add(const std::vector<std::string>& names, std::span<const double> b
     for (std::size_t at = n; at < by_rows.size(); at += names.size()) column.push_back(by_rows[at]);
     add({names[n], std::move(column)});
   }
+}
+
+void Table::replace(Column column) {
+  const auto place = std::ranges::find(columns_, &this->column(column.name()), &std::shared_ptr<const Column>::get);
+  *place = std::make_shared<const Column>(std::move(column));
 }
 
 Table Table::only(std::span<const std::size_t> rows) const {

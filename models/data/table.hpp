@@ -34,12 +34,16 @@ class Table {
     [[nodiscard]] bool is_dated() const;
     /// Whether the cell is empty, or says NA or the like.
     [[nodiscard]] bool is_missing(std::size_t row) const;
+    /// Whether `number` would succeed.
+    [[nodiscard]] bool has_number(std::size_t row) const;
     /// Throws, with the cell's place, unless it holds a finite number.
     [[nodiscard]] double number(std::size_t row) const;
     [[nodiscard]] std::vector<double> numbers() const;
     /// The cell as text. Throws if it is empty.
     [[nodiscard]] std::string label(std::size_t row) const;
     [[nodiscard]] Place place(std::size_t row) const;
+    /// With the cells of these rows made missing.
+    [[nodiscard]] Column without(std::span<const std::size_t> rows) const;
 
    private:
     friend class Table;
@@ -68,6 +72,8 @@ class Table {
   void add(Column column);
   /// Adds columns from numbers that are stored a row after another.
   void add(const std::vector<std::string>& names, std::span<const double> by_rows);
+  /// Puts `column` in the place of the one with its name.
+  void replace(Column column);
   /// These rows, in this order.
   [[nodiscard]] Table only(std::span<const std::size_t> rows) const;
   /// With the cells that equal one of `markers`, as text or as numbers, made missing.

@@ -65,6 +65,8 @@ class Command {
     add("decimal", ".|,", "The decimal mark; the other may separate thousands");
     add("header", "true|false", "Whether a row names the columns");
     add("skip", "N", "Lines at the top that are no part of the table");
+    add("encoding", "NAME", "Of a text file, such as cp1252 or utf-16 (default: utf-8)");
+    add("labels", "A,B", "Read these columns as labels, even if they hold numbers");
     add("sheet", "NAME", "Of a workbook");
     app_.add_flag_callback(
             "--close-gaps", [&format = a_.format] { format["close_gaps"] = {"true"}; },
@@ -127,6 +129,7 @@ void define_training(CLI::App& app, Arguments& a) {
       .columns("--target", a.targets, "The columns to predict")
       .columns("--inputs", a.inputs, "The columns to predict them from (default: all others)", false)
       .option("--group", "COLUMN", a.group, "Rows with the same value here are held out together, or are one record")
+      .option("--time", "COLUMN", a.time, "The column of times or dates, where it is not found by itself")
       .flag("--sequence", a.sequence, "The rows are the steps of a dynamic system")
       .chooses();
   Command(app, a, "invert", "Train a model that gives the design for a wanted response", invert,
@@ -177,6 +180,7 @@ void define_uses(CLI::App& app, Arguments& a) {
   Command(app, a, "predict", "Print a model's predictions as CSV", predict, "strength.weft new.csv --interval 0.9")
       .file("MODEL.weft", a.model)
       .reads_data()
+      .columns("--keep", a.kept, "Copy these columns of the data into the output", false)
       .option("--interval", "P", a.interval, "Add bounds that hold the true value with this chance, such as 0.9")
       .flag("--refine", a.refine, "Polish an inverse's designs, and say what each achieves")
       .count("--designs", a.designs, "Refine, and give up to this many distinct designs for each target")

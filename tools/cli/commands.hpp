@@ -46,6 +46,8 @@ struct Arguments {
   std::vector<std::string> targets;
   std::vector<std::string> inputs;
   std::string group;
+  std::string time;
+  std::vector<std::string> kept;
 
   std::size_t warmup = 0;
   std::optional<double> interval;

@@ -1,0 +1,16 @@
+sources += files(
+  'csv.cpp',
+  'csv_output.cpp',
+  'files.cpp',
+  'group.cpp',
+  'ledger.cpp',
+  'numbers.cpp',
+  'outline.cpp',
+  'read.cpp',
+  'rows.cpp',
+  'scanner.cpp',
+  'summaries.cpp',
+  'table.cpp',
+  'wav.cpp',
+  'xlsx.cpp',
+)

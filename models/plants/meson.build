@@ -1,0 +1,6 @@
+sources += files(
+  'builtin.cpp',
+  'plant.cpp',
+  'process.cpp',
+  'simulator.cpp',
+)
