@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "weft/graph/core_ops.hpp"
+#include "weft/graph/derivatives.hpp"
 #include "weft/graph/walk.hpp"
 
 namespace weft {
@@ -19,13 +20,15 @@ Values filtered(const Values& nodes, Predicate keep) {
   return kept;
 }
 
-/// Marks the nodes where a gate may deliver a zero gradient to a slope that is infinite or NaN. Plain relu nets have
-/// none, and so pay nothing for the rule that such a zero stays zero.
-std::vector<bool> find_hazards(const Graph& graph, const Values& nodes) {
+/// Marks the nodes where a gate, or an op that has saturated, may deliver a zero gradient to a slope that is infinite
+/// or NaN. Plain relu nets have none, and so pay nothing for the rule that such a zero stays zero.
+std::vector<bool> find_hazards(const Value& y, const Values& nodes) {
+  const Graph graph = y.graph();
+  const std::vector<bool> reached = upstream(graph, {y}, carries_gradient);
   const auto beneath = [&](Gate gate) {
     Values gated;
     for (const Value& node : nodes) {
-      if (node.op()->gate == gate) std::ranges::copy(node.operands(), std::back_inserter(gated));
+      if (node.op()->gate == gate && reached[node.id()]) std::ranges::copy(node.operands(), std::back_inserter(gated));
     }
     return upstream(graph, gated);
   };
@@ -34,14 +37,17 @@ std::vector<bool> find_hazards(const Graph& graph, const Values& nodes) {
   const auto singular = downstream(graph, filtered(nodes, [](const Value& v) { return v.op()->singular; }));
   const auto from_data = downstream(graph, filtered(nodes, [](const Value& v) { return v.op() == input_op; }));
 
+  const auto is_no_product = [](const Value& v) { return v.op()->kind != Kind::product; };
+  const std::vector<bool> absorbed = upstream(graph, absorbers_of_infinity(nodes), is_no_product);
+  const std::vector<bool> infinite = may_be_infinite(nodes);
+
   std::vector<bool> hazard(graph.size());
   for (NodeId id = 0; id < hazard.size(); ++id) {
-    hazard[id] = (beneath_kink[id] && singular[id]) || (beneath_choice[id] && (singular[id] || from_data[id]));
+    hazard[id] = (beneath_kink[id] && singular[id]) || (beneath_choice[id] && (singular[id] || from_data[id])) ||
+                 (absorbed[id] && infinite[id] && is_no_product(graph.node(id)));
   }
   return hazard;
 }
-
-Value zero_if_nan(const Value& x) { return where_op(equal_op(x, x), x, 0); }
 
 Value zero_unless_finite(const Value& x) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -55,7 +61,7 @@ class ReversePass {
       : graph_(y.graph()),
         row_axes_(per_row ? y.type().axes : Axes::none),
         active_(downstream(graph_, sources)),
-        hazard_(find_hazards(graph_, order)),
+        hazard_(find_hazards(y, order)),
         adjoint_(graph_.size()) {
     if (y.width() != 1) {
       throw Error(fmt::format("only a scalar can be differentiated, and this has shape {}", to_string(y.shape())),
@@ -79,11 +85,6 @@ class ReversePass {
 
   Value gradient(const Value& node) {
     return adjoint_[node.id()].empty() ? graph_.constant({0}, adjoint_type(node)) : adjoint_[node.id()];
-  }
-
-  Values gradients(Values nodes) {
-    for (Value& node : nodes) node = gradient(node);
-    return nodes;
   }
 
  private:
@@ -140,16 +141,27 @@ class ReversePass {
   Values adjoint_;
 };
 
+Values gradients_by(const Value& y, const Values& with_respect_to, const Values& order, bool per_row) {
+  std::vector<IndependentVariable> variables;
+  Values sources;
+  for (const Value& v : with_respect_to) sources.push_back(variables.emplace_back(y, v).whole);
+  ReversePass pass(y, sources, order, per_row);
+  Values gradients;
+  for (const IndependentVariable& variable : variables)
+    gradients.push_back(variable.part_of(pass.gradient(variable.whole)));
+  return gradients;
+}
+
 }  // namespace
 
 bool carries_gradient(const Value& node) { return node.op()->gradient || node.op() == delay_op; }
 
 Values differentiate(const Arg& y, const Values& with_respect_to) {
-  return ReversePass(y, with_respect_to, evaluation_order({y}), false).gradients(with_respect_to);
+  return gradients_by(y, with_respect_to, evaluation_order({y}), false);
 }
 
 Values differentiate_rows(const Value& y, const Values& with_respect_to) {
-  return ReversePass(y, with_respect_to, evaluation_order({y}), true).gradients(with_respect_to);
+  return gradients_by(y, with_respect_to, evaluation_order({y}), true);
 }
 
 Gradients differentiate(const Arg& loss) {
@@ -164,20 +176,12 @@ Gradients differentiate(const Arg& loss) {
 
 Value grad(const Arg& s, const Arg& v) {
   const Graph graph = s.graph();
-  const auto same_step = [](const Value& node) { return node.op() != delay_op; };
-  if (v.op() == slice_op) {
-    // `s` may read these elements through the whole vector, or through another slice of it.
-    const auto begin = static_cast<std::size_t>(v.attributes()[0]);
-    return slice(grad(s, v.operands()[0]), begin, begin + v.width());
-  }
-  if (v.graph() != graph || !upstream(graph, {s}, same_step)[v.id()]) {
-    throw Error("the first argument of 'grad' does not depend on the second", graph.place(),
-                "give the second a name, and use that name in both");
-  }
-  if (!v.varies_over(Axes::time) && !dependencies({s}, Kind::delay).empty()) {
+  const Value whole = IndependentVariable(s, v).whole;
+  if (!v.varies_over(Axes::time) && upstream(graph, dependencies({s}, Kind::delay))[whole.id()]) {
     throw Error("'grad' cannot follow a weight through prev", graph.place());
   }
-  return ReversePass(s, {v}, evaluation_order({s}, same_step), true).gradient(v);
+  const auto same_step = [](const Value& node) { return node.op() != delay_op; };
+  return gradients_by(s, {v}, evaluation_order({s}, same_step), true)[0];
 }
 
 }  // namespace weft

@@ -23,7 +23,7 @@ Values differentiate_rows(const Value& y, const Values& with_respect_to);
 /// Whether a gradient can pass through `node` to any of its operands.
 bool carries_gradient(const Value& node);
 
-/// The derivative of one row's scalar `s` by `v` in that same row.
+/// The derivative of one row's scalar `s` by `v` in that same row; zero if `s` does not depend on it.
 Value grad(const Arg& s, const Arg& v);
 
 }  // namespace weft

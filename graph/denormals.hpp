@@ -8,13 +8,14 @@
 
 namespace weft {
 
-/// Treats denormal numbers as zero while it lives. Decaying state would otherwise slow a run many times over.
-class FlushDenormals {
+/// Sets, while it lives, whether the processor treats denormal numbers as zero.
+template <bool flushes>
+class DenormalMode {
  public:
-  FlushDenormals() : callers_mode_(mode()) { set_mode(callers_mode_ | flush); }
-  ~FlushDenormals() { set_mode(callers_mode_); }
-  FlushDenormals(const FlushDenormals&) = delete;
-  FlushDenormals& operator=(const FlushDenormals&) = delete;
+  DenormalMode() : callers_mode_(mode()) { set_mode(flushes ? callers_mode_ | flush : callers_mode_ & ~flush); }
+  ~DenormalMode() { set_mode(callers_mode_); }
+  DenormalMode(const DenormalMode&) = delete;
+  DenormalMode& operator=(const DenormalMode&) = delete;
 
  private:
 #if defined(__x86_64__)
@@ -37,5 +38,10 @@ class FlushDenormals {
 
   Mode callers_mode_;
 };
+
+/// For Weft's own code, where decaying state would otherwise slow a run many times over.
+using FlushDenormals = DenormalMode<true>;
+/// For the user's code that it calls.
+using KeepDenormals = DenormalMode<false>;
 
 }  // namespace weft

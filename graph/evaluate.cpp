@@ -8,16 +8,6 @@
 namespace weft {
 namespace {
 
-/// Whether each row's results follow from that row and the steps before it.
-bool is_causal(const Values& values) {
-  const auto looks_around = [](const Value& node) {
-    const bool sums_data =
-        node.op()->kind == Kind::reduction && overlap(node.operands()[0].type().axes - node.type().axes, Axes::data);
-    return sums_data || node.delay() < 0;
-  };
-  return std::ranges::none_of(evaluation_order(values), looks_around);
-}
-
 /// Causal values get a plan that does not depend on the data, so a row's bits do not depend on the rows around it.
 Plan choose_plan(const Values& values, const Order& order) {
   constexpr std::size_t rows_side_by_side = 64;

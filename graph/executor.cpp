@@ -25,16 +25,48 @@ const std::vector<double>& numbers_for(const Value& input, const Data& data) {
 
 }  // namespace
 
-Executor::Executor(const Program& program)
-    : inputs_(dependencies(program.roots(), Kind::input)), variables_(dependencies(program.roots(), Kind::variable)) {
+Executor::Executor(const Program& program, const Plan& plan)
+    : plan_(plan),
+      outputs_(program.outputs.size()),
+      inputs_(dependencies(program.roots(), Kind::input)),
+      variables_(dependencies(program.roots(), Kind::variable)) {
   for (const Value& variable : variables_) slots_.emplace(variable.name(), slots_.size());
 }
 
 Ports Executor::bind(const Data& data) const {
-  count_rows(inputs_, data);
   Ports ports;
+  if (!inputs_.empty()) ports.rows = count_rows(inputs_, data);
   for (const Value& input : inputs_) ports.inputs.push_back(numbers_for(input, data).data());
   return ports;
+}
+
+void Executor::require_fit(const Ports& ports) const {
+  if (fits(ports)) return;
+  throw Error(fmt::format("the program has {} inputs and {} outputs, but the ports have {} and {}", inputs_.size(),
+                          outputs_, ports.inputs.size(), ports.outputs.size()),
+              {}, "bind() gives the inputs; add to Ports::outputs a buffer for all rows of each output");
+}
+
+void Executor::refuse_step(const Ports& ports) const {
+  require_fit(ports);
+  throw Error("only a program compiled for streaming can step");
+}
+
+void Executor::run(const Ports& ports, const Order& order, std::size_t first, std::size_t count) {
+  require_fit(ports);
+  if (!plan_.fits(order, first, count)) {
+    throw Error("these records do not fit the plan that the program was compiled for", {},
+                "make the plan with Plan::over, from this order");
+  }
+  run_records(ports, order, first, count);
+}
+
+void Executor::run(const Ports& ports, const Order& order) {
+  if (!order.rows.empty() && std::ranges::max(order.rows) >= ports.rows) {
+    throw Error(
+        fmt::format("the order visits row {}, but the data has {} rows", std::ranges::max(order.rows), ports.rows));
+  }
+  run(ports, order, 0, order.records());
 }
 
 std::optional<std::size_t> Executor::find_slot(const std::string& name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <span>
 
@@ -25,6 +26,8 @@ struct ExecutorOptions {
 struct Ports {
   std::vector<const double*> inputs;
   std::vector<double*> outputs;
+  /// That the inputs hold, where that is known.
+  std::size_t rows = std::numeric_limits<std::size_t>::max();
 };
 
 /// Runs a program. It owns a copy of every variable, taken from the graph when it is made.
@@ -37,7 +40,7 @@ class Executor {
   [[nodiscard]] virtual std::unique_ptr<Executor> clone() const = 0;
 
   [[nodiscard]] const Values& inputs() const { return inputs_; }
-  /// Finds each input in `data` and checks its size.
+  /// Finds each input in `data` and checks its size. The caller adds a buffer for each output.
   [[nodiscard]] Ports bind(const Data& data) const;
 
   /// The variables that the program uses. A variable's position is its slot.
@@ -49,19 +52,37 @@ class Executor {
   virtual void write(std::size_t slot, std::span<const double> values) = 0;
   [[nodiscard]] std::vector<double> read(std::size_t slot) const;
 
-  /// Runs `count` records of `order`, from record `first` on. The order must fit the plan.
-  virtual void run(const Ports& ports, const Order& order, std::size_t first, std::size_t count) = 0;
-  void run(const Ports& ports, const Order& order) { run(ports, order, 0, order.records()); }
+  /// Runs `count` records of `order`, from record `first` on. Refuses ports that do not fit the program, and records
+  /// that do not fit the plan.
+  void run(const Ports& ports, const Order& order, std::size_t first, std::size_t count);
+  /// Runs them all. Also refuses rows that the data lacks.
+  void run(const Ports& ports, const Order& order);
 
   /// Under a streaming plan: computes one row, and begins a new record.
-  virtual void step(const Ports& ports) = 0;
+  void step(const Ports& ports) {
+    if (!plan_.streaming || !fits(ports)) refuse_step(ports);
+    run_step(ports);
+  }
   virtual void reset() = 0;
 
  protected:
-  explicit Executor(const Program& program);
+  Executor(const Program& program, const Plan& plan);
   Executor(const Executor&) = default;
 
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+
  private:
+  virtual void run_records(const Ports& ports, const Order& order, std::size_t first, std::size_t count) = 0;
+  virtual void run_step(const Ports& ports) = 0;
+
+  [[nodiscard]] bool fits(const Ports& ports) const {
+    return ports.inputs.size() >= inputs_.size() && ports.outputs.size() >= outputs_;
+  }
+  void require_fit(const Ports& ports) const;
+  [[noreturn]] void refuse_step(const Ports& ports) const;
+
+  Plan plan_;
+  std::size_t outputs_;
   Values inputs_;
   Values variables_;
   std::map<std::string, std::size_t> slots_;

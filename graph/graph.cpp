@@ -55,6 +55,8 @@ Graph::Graph(const GraphOptions& options) : storage_(std::make_shared<GraphStora
   storage_->options = options;
 }
 
+Graph Graph::clone() const { return Graph(std::make_shared<GraphStorage>(*storage_)); }
+
 const GraphOptions& Graph::options() const { return storage_->options; }
 std::size_t Graph::size() const { return num_vertices(storage_->flow); }
 

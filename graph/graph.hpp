@@ -47,6 +47,8 @@ class Graph {
   explicit Graph(const GraphOptions& options = {});
   explicit Graph(std::shared_ptr<GraphStorage> storage) : storage_(std::move(storage)) {}
   bool operator==(const Graph&) const = default;
+  /// A graph of its own, with the same nodes under the same numbers.
+  [[nodiscard]] Graph clone() const;
 
   [[nodiscard]] const GraphOptions& options() const;
   [[nodiscard]] std::size_t size() const;

@@ -40,8 +40,7 @@ struct Component {
 class Interpreter final : public Executor {
  public:
   Interpreter(const Program& original, const Plan& plan)
-      : Executor(original),
-        plan_(plan),
+      : Executor(original, plan),
         members_(original.graph().options().members),
         program_(original.expanded()),
         cells_(program_.graph().size()) {
@@ -70,16 +69,16 @@ class Interpreter final : public Executor {
     std::ranges::transform(values, cell.values.begin(), [&](double x) { return round_to(cell.type.precision, x); });
   }
 
-  void run(const Ports& ports, const Order& order, std::size_t first, std::size_t count) override {
+  void run_records(const Ports& ports, const Order& order, std::size_t first, std::size_t count) override {
     const FlushDenormals flush;
-    for (std::size_t begin = first; begin < first + count; begin += plan_.batch) {
-      const std::size_t end = std::min(begin + plan_.batch, first + count);
-      for (elapsed_ = 0;; elapsed_ += plan_.window) {
+    for (std::size_t begin = first; begin < first + count; begin += plan().batch) {
+      const std::size_t end = std::min(begin + plan().batch, first + count);
+      for (elapsed_ = 0;; elapsed_ += plan().window) {
         window_.clear();
         for (std::size_t record = begin; record < end; ++record) {
           const auto rows = std::span(order.rows).subspan(order.starts[record], order.length(record));
           const auto rest = rows.subspan(std::min(elapsed_, rows.size()));
-          window_.push_back(rest.first(std::min(plan_.window, rest.size())));
+          window_.push_back(rest.first(std::min(plan().window, rest.size())));
         }
         if (window_steps() == 0) break;
         run_window(ports);
@@ -87,7 +86,7 @@ class Interpreter final : public Executor {
     }
   }
 
-  void step(const Ports& ports) override {
+  void run_step(const Ports& ports) override {
     static constexpr std::array<std::uint32_t, 1> only_row{0};
     const FlushDenormals flush;
     window_.assign(1, only_row);
@@ -103,10 +102,10 @@ class Interpreter final : public Executor {
     Cell& cell = cells_[node.id()];
     cell = {.op = node.op(), .type = node.type(), .attributes = node.attributes(), .delay = node.delay()};
     for (const Value& operand : node.operands()) cell.operands.push_back(operand.id());
-    cell.values.resize(offset(cell, {plan_.window - 1, plan_.batch - 1, members_ - 1}) + node.width());
+    cell.values.resize(offset(cell, {plan().window - 1, plan().batch - 1, members_ - 1}) + node.width());
     if (cell.delay > 0) {
       const auto last = static_cast<std::size_t>(cell.delay) - 1;
-      cell.history.resize(offset(cell, {last, plan_.batch - 1, members_ - 1}) + node.width());
+      cell.history.resize(offset(cell, {last, plan().batch - 1, members_ - 1}) + node.width());
     }
   }
 
@@ -116,7 +115,7 @@ class Interpreter final : public Executor {
 
   [[nodiscard]] std::size_t offset(const Cell& cell, Point point) const {
     std::size_t index = overlap(cell.type.axes, Axes::time) ? point.step : 0;
-    if (overlap(cell.type.axes, Axes::row)) index = index * plan_.batch + point.row;
+    if (overlap(cell.type.axes, Axes::row)) index = index * plan().batch + point.row;
     if (overlap(cell.type.axes, Axes::member)) index = index * members_ + point.member;
     return index * cell.type.shape.size();
   }
@@ -280,14 +279,16 @@ class Interpreter final : public Executor {
       std::ranges::copy(at(cells_[cell.operands[0]], p), std::back_inserter(actions));
       outcomes.resize(outcomes.size() + cell.type.shape.size());
     });
-    cell.op->simulate(actions, outcomes);
+    {
+      const KeepDenormals keep;
+      cell.op->simulate(actions, outcomes);
+    }
     auto outcome = outcomes.begin();
     for_each_at_step(cell, step, [&](Point p) {
       for (double& element : at(cell, p)) element = *outcome++;
     });
   }
 
-  Plan plan_;
   std::size_t members_;
   Program program_;
   std::vector<Cell> cells_;  // by node id

@@ -7,6 +7,7 @@ namespace weft::limits {
 
 inline constexpr std::size_t nodes = 20'000'000;
 inline constexpr std::size_t elements = std::size_t{1} << 27;  // of one value
+inline constexpr std::size_t weights = std::size_t{1} << 28;   // of a graph, over all members
 inline constexpr std::size_t delay = 1'000'000;
 inline constexpr std::size_t members = 1'000'000;
 inline constexpr std::size_t variants = 100'000;  // of a study

@@ -22,6 +22,7 @@ sources += files(
   'compile/tasks.cpp',
   'core_ops.cpp',
   'data.cpp',
+  'derivatives.cpp',
   'device/cuda.cpp',
   'device/device.cpp',
   'device/kernel.cpp',

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -54,6 +55,18 @@ std::string suggest(std::string_view name, const std::vector<std::string>& known
   constexpr std::size_t most_listed = 32;
   if (known.size() <= most_listed) return fmt::format("choose from {}", fmt::join(known, ", "));
   return fmt::format("the nearest known name is '{}'", nearest);
+}
+
+std::string listed(const std::vector<std::string>& items, std::size_t most) {
+  const std::string more = items.size() > most ? fmt::format(" and {} more", items.size() - most) : "";
+  return fmt::format("{}{}", fmt::join(std::span(items).first(std::min(items.size(), most)), ", "), more);
+}
+
+std::string columns_that(const std::vector<std::string>& names, std::string_view singular, std::string_view plural) {
+  std::vector<std::string> quoted;
+  for (const std::string& name : names) quoted.push_back("'" + name + "'");
+  const bool is_one = names.size() == 1;
+  return fmt::format("{} {} {}", is_one ? "column" : "columns", listed(quoted), is_one ? singular : plural);
 }
 
 }  // namespace weft

@@ -29,11 +29,26 @@ Value Op::apply(const std::vector<Operand>& operands) const {
     if (type.shape.size() == 1 && other.shape != Shape()) type.shape = other.shape;
     type.axes = type.axes | other.axes;
   }
-  return graph.add(*this, type, values);
+  Value result = graph.add(*this, type, values);
+  // A formula that is not elementwise is refused at the line that first uses it.
+  if (record_->formula && !is_builtin(*this)) trace_formula(result);
+  return result;
 }
 
 Op builtin(Op op) { return registry().emplace_back(std::move(op)); }
 Op builtin(OpRecord record) { return builtin(Op(std::move(record))); }
 const std::vector<Op>& builtin_ops() { return registry(); }
+
+bool is_builtin(const Op& op) { return std::ranges::count(builtin_ops(), op) != 0; }
+
+Value trace_formula(const Value& node) {
+  Graph scratch({.precision = node.type().precision});
+  scratch.set_place(node.place());
+  Values arguments;
+  for (const Value& operand : node.operands()) {
+    arguments.push_back(scratch.input(std::to_string(arguments.size()), operand.shape(), operand.type().precision));
+  }
+  return node.op()->formula(arguments);
+}
 
 }  // namespace weft

@@ -55,6 +55,8 @@ struct OpRecord {
   Gate gate = Gate::none;
   /// The value or the slope can be infinite or NaN at moderate operands.
   bool singular = false;
+  /// The value can be finite at an infinite operand, as that of tanh is. Singular ops are taken to be so too.
+  bool saturates = false;
 };
 
 /// A handle to an op's record.
@@ -80,5 +82,9 @@ class Op {
 Op builtin(Op op);
 Op builtin(OpRecord record);
 const std::vector<Op>& builtin_ops();
+bool is_builtin(const Op& op);
+
+/// The formula of `node`'s op in a graph of its own, where operand n is node n.
+Value trace_formula(const Value& node);
 
 }  // namespace weft

@@ -46,4 +46,15 @@ Plan Plan::over(const Order& order, std::size_t batch, std::size_t window) {
   return plan;
 }
 
+bool Plan::fits(const Order& order, std::size_t first, std::size_t count) const {
+  if (streaming || first > order.records() || count > order.records() - first) return false;
+  if (order.starts.back() > order.rows.size() || (!ragged && count % batch != 0)) return false;
+  if (longest == 1) return order.starts[first + count] == first + count;
+  const std::size_t shortest = ragged || batch == 1 ? 1 : longest;
+  for (std::size_t record = first; record < first + count; ++record) {
+    if (order.length(record) < shortest || order.length(record) > longest) return false;
+  }
+  return true;
+}
+
 }  // namespace weft

@@ -32,6 +32,8 @@ struct Plan {
   /// One row per call, with the state kept from call to call.
   static Plan stream() { return {.longest = 2, .streaming = true}; }
 
+  /// Whether code that is specialised to it can run `count` records of `order`, from record `first` on.
+  [[nodiscard]] bool fits(const Order& order, std::size_t first, std::size_t count) const;
   [[nodiscard]] bool carries_state() const { return longest > window; }
 
   std::size_t batch = 1;    // records side by side

@@ -45,12 +45,6 @@ Values rewrite(const Values& roots, Graph& target, const Rule& rule, const Delay
 
 Value expand_formula(const Value& node, const Values& operands) {
   if (!node.op()->formula) return {};
-  // Traced apart, so that formulas within the formula can be expanded without searching the whole graph.
-  Graph scratch({.precision = node.type().precision});
-  Values arguments;
-  for (const Value& operand : operands) {
-    arguments.push_back(scratch.input(std::to_string(arguments.size()), {}, operand.type().precision));
-  }
   Graph target = operands[0].graph();
   const Rule substitute = [&](const Value& inner, const Values& x) -> Value {
     switch (inner.op()->kind) {
@@ -63,7 +57,8 @@ Value expand_formula(const Value& node, const Values& operands) {
     const Value applied = inner.op().apply({x.begin(), x.end()});
     return inner.op()->formula ? expand_formula(applied, x) : applied;
   };
-  return broadcast(rewrite({node.op()->formula(arguments)}, target, substitute)[0], node.type()).named(node.name());
+  // Traced apart, so that formulas within the formula can be expanded without searching the whole graph.
+  return broadcast(rewrite({trace_formula(node)}, target, substitute)[0], node.type()).named(node.name());
 }
 
 }  // namespace weft

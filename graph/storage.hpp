@@ -38,6 +38,7 @@ struct GraphStorage {
   std::map<std::pair<Kind, std::string>, NodeId> leaves;
   std::vector<Variable> variables;
   std::unordered_map<std::string, std::size_t> variable_index;
+  std::size_t weight_count = 0;  // over all members
   std::vector<Scope> scopes = {Scope()};
   Place place;
 };

@@ -1,27 +1,37 @@
 #include "weft/graph/tangent.hpp"
 
+#include <set>
+
 #include "weft/graph/autodiff.hpp"
 #include "weft/graph/core_ops.hpp"
+#include "weft/graph/derivatives.hpp"
 #include "weft/graph/walk.hpp"
 
 namespace weft {
 namespace {
 
 /// It needs no rules of its own. An elementwise op has a diagonal Jacobian, so its gradient rule serves in both
-/// directions, and every other op is linear in each operand.
+/// directions, as does that of the largest element. Every other op is linear in each operand.
 class ForwardPass {
  public:
   ForwardPass(const Value& y, const std::map<NodeId, Value>& seeds) : graph_(y.graph()), tangents_(graph_.size()) {
     Values sources;
     for (const auto& [id, seed] : seeds) {
-      sources.push_back(graph_.node(id));
-      tangents_[id] = seed;
+      const IndependentVariable variable(y, graph_.node(id));
+      add(tangents_[sources.emplace_back(variable.whole).id()], variable.widened(seed));
     }
-    const auto passes = [&](const Value& node) { return carries_gradient(node) || seeds.contains(node.id()); };
-    const std::vector<bool> active = downstream(graph_, sources, passes);
+    // Only reverse mode can tell whether a plant's result is used for its gradient, which it then refuses.
+    if (!dependencies({y}, Kind::plant).empty()) differentiate(conform(y, y.type().with(Shape())), sources);
+
+    const auto is_seeded = [&](const Value& node) { return !tangents_[node.id()].empty(); };
+    const std::vector<bool> active =
+        downstream(graph_, sources, [&](const Value& node) { return carries_gradient(node) || is_seeded(node); });
+    const Values order = evaluation_order({y});
+    for (const Value& node : absorbers_of_infinity(order)) absorbers_.insert(node.id());
+
     Values delays;
-    for (const Value& node : evaluation_order({y})) {
-      if (!active[node.id()] || seeds.contains(node.id())) continue;
+    for (const Value& node : order) {
+      if (!active[node.id()] || is_seeded(node)) continue;
       if (node.op() == delay_op) {
         tangents_[delays.emplace_back(node).id()] = graph_.add_delay(type_of(node));
       } else if (node.op()->gradient) {
@@ -52,11 +62,15 @@ class ForwardPass {
       // What does not change adds nothing, even where the slope is infinite.
       add(total, broadcast(node.op()->singular ? where_op(equal_op(change, 0), 0, share) : share, type_of(node)));
     }
-    return total;
+    if (total.empty() || !absorbers_.contains(node.id())) return total;
+    return where_op(equal_op(node, node), zero_if_nan(total), total);
   }
 
   Value of_linear(const Value& node) {
     const Values x = node.operands();
+    if (node.op()->kind == Kind::reduction && node.op()->reduction == Reduction::max) {
+      return conform(node.op()->gradient(x, node, (*this)(x[0]))[0], type_of(node));
+    }
     if (node.op()->kind != Kind::product) {
       Values changes;
       for (const Value& operand : x) changes.push_back((*this)(operand));
@@ -72,6 +86,7 @@ class ForwardPass {
 
   Graph graph_;
   Values tangents_;  // by node id; empty where it is zero
+  std::set<NodeId> absorbers_;
 };
 
 }  // namespace

@@ -46,12 +46,21 @@ std::vector<double> stored(const Variable& variable, const std::vector<double>& 
   return result;
 }
 
-void check_size(const std::string& name, const Type& type, const Graph& graph) {
-  check_shape(type.shape, graph.place());
-  if (type.shape.size() * copies(type, graph.options()) > limits::elements) {
-    throw Error(fmt::format("'{}' would hold more than {} numbers over all members", name, limits::elements),
+/// Returns how many weights the graph will hold with `variable`.
+std::size_t check_size(const Variable& variable, const Graph& graph) {
+  check_shape(variable.type.shape, graph.place());
+  const std::size_t size = variable.type.shape.size() * copies(variable.type, graph.options());
+  if (size > limits::elements) {
+    throw Error(fmt::format("'{}' would hold more than {} numbers over all members", variable.name, limits::elements),
                 graph.place());
   }
+  const std::size_t total = graph.storage().weight_count + (variable.role == Variable::Role::state ? 0 : size);
+  if (total > limits::weights) {
+    throw Error(fmt::format("with '{}' the model would have {} weights over all members, and it may have {}",
+                            variable.name, total, limits::weights),
+                graph.place());
+  }
+  return total;
 }
 
 }  // namespace
@@ -60,7 +69,7 @@ Value Graph::parameter(const std::string& name, Shape shape, const std::optional
   const std::string path = qualified(name);
   const Type type{shape, axes() - Axes::data, options().precision};
   if (Value known = find_as(Kind::variable, path, type); !known.empty()) return known;
-  check_size(path, type, *this);
+  check_size({path, type}, *this);
   const Uniform glorot{std::sqrt(6.0 / static_cast<double>(shape.rows + shape.columns))};
   return add({.name = path, .type = type, .values = draw(init.value_or(glorot), path, type, options())});
 }
@@ -68,11 +77,12 @@ Value Graph::parameter(const std::string& name, Shape shape, const std::optional
 Value Graph::add(Variable variable) {
   if (Value known = find_as(Kind::variable, variable.name, variable.type); !known.empty()) return known;
   if (overlap(variable.type.axes, Axes::data)) throw Error("a variable cannot vary from row to row", place());
-  check_size(variable.name, variable.type, *this);
+  const std::size_t weight_count = check_size(variable, *this);
   variable.values = stored(variable, variable.values, options());
   Value added = add_unconnected(variable_op, variable.type, variable.name);
   storage_->leaves[{Kind::variable, variable.name}] = added.id();
   storage_->variable_index[variable.name] = storage_->variables.size();
+  storage_->weight_count = weight_count;
   storage_->variables.push_back(std::move(variable));
   return added;
 }

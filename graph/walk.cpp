@@ -111,6 +111,17 @@ bool depends_on_time(const Values& roots) {
   return !dependencies(roots, Kind::delay).empty() || !dependencies(roots, Kind::step).empty();
 }
 
+bool sums_over(const Values& roots, Axes axes) {
+  return std::ranges::any_of(dependencies(roots, Kind::reduction), [&](const Value& sum) {
+    return overlap(sum.operands()[0].type().axes - sum.type().axes, axes);
+  });
+}
+
+bool is_causal(const Values& roots) {
+  const auto looks_ahead = [](const Value& node) { return node.delay() < 0; };
+  return !sums_over(roots, Axes::data) && std::ranges::none_of(dependencies(roots, Kind::delay), looks_ahead);
+}
+
 Values undelayed_path(const Value& from, const Value& to) {
   const Graph graph = from.graph();
   const Dataflow& flow = graph.storage().flow;

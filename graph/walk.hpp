@@ -31,6 +31,12 @@ Values dependencies(const Values& roots, Kind kind);
 /// Whether any of `roots` depends on the order of the rows.
 bool depends_on_time(const Values& roots);
 
+/// Whether `roots` hold a sum over any of `axes`.
+bool sums_over(const Values& roots, Axes axes);
+
+/// Whether each row's results follow from that row and the steps before it, so that the data can be taken in parts.
+bool is_causal(const Values& roots);
+
 /// A path from `from` to `to` that crosses no delay; empty if there is none.
 Values undelayed_path(const Value& from, const Value& to);
 

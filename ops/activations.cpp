@@ -13,6 +13,7 @@ const Op sigmoid_op = builtin({
     .arity = 1,
     .instruction = Instruction::sigmoid,
     .gradient = [](const Values&, const Value& y, const Value& dy) { return Values{dy * (y * (1 - y))}; },
+    .saturates = true,
 });
 
 const Op relu_op = builtin(elementwise({
@@ -31,6 +32,7 @@ const Op softplus_op = builtin(elementwise({
     // Stated directly: max and abs have kinks at 0, and softplus has none.
     .gradient = [](auto x, auto, auto dy) { return dy * sigmoid(x); },
     .singular = false,
+    .saturates = true,
 }));
 
 }  // namespace
@@ -42,17 +44,17 @@ Value softplus(const Arg& x) { return softplus_op(x); }
 
 // Shifting all logits changes nothing, so the shift needs no gradient. With the largest at 0, exp cannot overflow.
 Value softmax(const Arg& logits) {
-  const Value odds = exp(logits - largest(logits));
+  const Value odds = exp(logits - stop_gradient(largest(logits)));
   return odds / sum(odds);
 }
 
 Value log_sum_exp(const Arg& x) {
-  const Value shift = largest(x);
+  const Value shift = stop_gradient(largest(x));
   return shift + log(sum(exp(x - shift)));
 }
 
 Value log_softmax(const Arg& logits) {
-  const Value shifted = logits - largest(logits);
+  const Value shifted = logits - stop_gradient(largest(logits));
   return shifted - log(sum(exp(shifted)));
 }
 

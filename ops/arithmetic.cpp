@@ -9,14 +9,15 @@
 namespace weft {
 namespace {
 
-enum Range : std::uint8_t { finite, singular };
+enum Range : std::uint8_t { finite, singular, saturating };
 
 Op primitive(const char* name, Instruction instruction, Range range, GradientRule gradient) {
   return builtin({.name = name,
                   .arity = gradient.arity,
                   .instruction = instruction,
                   .gradient = std::move(gradient.call),
-                  .singular = range == singular});
+                  .singular = range == singular,
+                  .saturates = range == saturating});
 }
 
 const Op less_op = builtin({.name = "<", .arity = 2, .instruction = Instruction::less});
@@ -37,14 +38,17 @@ const Op sqrt_op = primitive("sqrt", Instruction::sqrt, singular,
                              [](auto, auto y, auto dy) { return dy * where(y == 0, 0, 0.5 / y); });
 const Op exp_op = primitive("exp", Instruction::exp, singular, [](auto, auto y, auto dy) { return dy * y; });
 const Op log_op = primitive("log", Instruction::log, singular, [](auto x, auto, auto dy) { return dy / x; });
-const Op tanh_op = primitive("tanh", Instruction::tanh, finite, [](auto, auto y, auto dy) { return dy * (1 - y * y); });
+const Op tanh_op =
+    primitive("tanh", Instruction::tanh, saturating, [](auto, auto y, auto dy) { return dy * (1 - y * y); });
 const Op sin_op = primitive("sin", Instruction::sin, finite, [](auto x, auto, auto dy) { return dy * cos(x); });
 const Op cos_op = primitive("cos", Instruction::cos, finite, [](auto x, auto, auto dy) { return dy * -sin(x); });
-const Op atan_op = primitive("atan", Instruction::atan, finite, [](auto x, auto, auto dy) { return dy / (1 + x * x); });
+const Op atan_op =
+    primitive("atan", Instruction::atan, saturating, [](auto x, auto, auto dy) { return dy / (1 + x * x); });
 
-// a^0 does not depend on a, nor 0^b on b, but the general slopes there are zero times infinity.
+// a^0 does not depend on a, nor 0^b on b, but the general slopes there are zero times infinity. As for sqrt, the
+// infinite slope of a root at 0 counts as 0, so that (x / k)^n has a slope by k where x is 0.
 const Op pow_op = primitive("^", Instruction::pow, singular, [](auto a, auto b, auto y, auto dy) {
-  return Values{dy * where((a == 0) * (b == 0), 0, b * pow(a, b - 1)), dy * where(a == 0, 0, y * log(a))};
+  return Values{dy * where((a == 0) * (b >= 0) * (b < 1), 0, b * pow(a, b - 1)), dy * where(a == 0, 0, y * log(a))};
 });
 
 // In min and max, NaN in either operand gives NaN.

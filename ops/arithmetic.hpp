@@ -26,7 +26,7 @@ Value max(const Operand& a, const Operand& b);
 
 Value abs(const Arg& x);
 Value square(const Arg& x);
-/// Its slope at 0 counts as 0, so that a norm has a gradient there.
+/// The slope of any root at 0 counts as 0, so that a norm has a gradient there.
 Value sqrt(const Arg& x);
 Value pow(const Operand& base, const Operand& exponent);
 Value exp(const Arg& x);

@@ -49,6 +49,8 @@ struct Elementwise {
   Gate gate = Gate::none;
   /// False promises that the value and the slope are finite wherever the operands are.
   bool singular = true;
+  /// For an op that is not singular: its value is finite even at an infinite operand.
+  bool saturates = false;
 };
 
 /// The op works wherever a built-in one does: in both executors, under any derivative, and in saved models.

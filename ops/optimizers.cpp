@@ -1,6 +1,8 @@
 #include "weft/ops/optimizers.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -23,6 +25,13 @@ class Descent {
     require_size("rate", rate);
     require_size("decay", decay);
     rate_ = setting("rate", rate);
+
+    Values weights;
+    for (const auto& [name, gradient] : gradients) weights.push_back(graph_.find(Kind::variable, name));
+    const std::vector<bool> is_constant = constants_beside_net(weights);
+    for (std::size_t n = 0; n < weights.size(); ++n) {
+      if (decay != 0 && !is_constant[n]) decaying_.insert(weights[n].name());
+    }
   }
 
   std::vector<Update> operator()(const Sgd& sgd) {
@@ -81,18 +90,31 @@ class Descent {
 
   void move(const std::string& name, const Value& change) {
     const Value weight = graph_.find(Kind::variable, name);
-    const Value kept = decay_ == 0 ? weight : weight - like(rate_ * setting("decay", decay_), weight) * weight;
+    const Value kept =
+        decaying_.contains(name) ? weight - like(rate_ * setting("decay", decay_), weight) * weight : weight;
     updates_.push_back({weight, kept + change});
   }
 
   const Gradients& gradients_;
   Graph graph_;
   double decay_;
+  std::set<std::string> decaying_;
   Value rate_;
   std::vector<Update> updates_;
 };
 
 }  // namespace
+
+std::vector<bool> constants_beside_net(const Values& weights) {
+  const auto is_of_net = [](const Value& weight) {
+    return weight.shape().is_matrix || weight.name().ends_with(".weight") || weight.name().ends_with(".bias") ||
+           weight.name().ends_with(".feedback_bias");
+  };
+  const bool has_net = std::ranges::any_of(weights, is_of_net);
+  std::vector<bool> result;
+  for (const Value& weight : weights) result.push_back(has_net && !is_of_net(weight));
+  return result;
+}
 
 std::vector<Update> descend(const Gradients& gradients, const Optimizer& optimizer) {
   if (gradients.empty()) throw Error("there is nothing to train: the loss depends on no weight that is not frozen");

@@ -32,7 +32,12 @@ inline constexpr const char* rate_variable = "setting:rate";
 /// The names of the variables in which an optimiser remembers things begin with this.
 inline constexpr const char* optimizer_state_prefix = "optimizer:";
 
-/// One step of `optimizer` for the weights named in `gradients`, and for no others.
+/// For each of `weights`, whether it is a constant of an equation that is trained beside a net: neither a matrix nor a
+/// layer's "weight" or "bias". Shrinking a net keeps it smooth, but would only make such a constant wrong.
+std::vector<bool> constants_beside_net(const Values& weights);
+
+/// One step of `optimizer` for the weights named in `gradients`, and for no others. Decay spares constants beside a
+/// net.
 std::vector<Update> descend(const Gradients& gradients, const Optimizer& optimizer);
 
 /// Scales all gradients together so that their joint norm is at most `limit`.

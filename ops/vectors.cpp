@@ -22,7 +22,18 @@ const Op vector_matrix_op = product("vector_matmul", Product::vector_matrix,
 const Op outer_op = product("outer", Product::outer,
                             [](auto a, auto b, auto, auto dy) { return Values{matmul(dy, b), matmul(a, dy)}; });
 
-const Op largest_op = builtin({.name = "largest", .kind = Kind::reduction, .arity = 1, .reduction = Reduction::max});
+const Op largest_op = builtin({
+    .name = "largest",
+    .kind = Kind::reduction,
+    .arity = 1,
+    .reduction = Reduction::max,
+    .gradient =
+        [](const Values& x, const Value& y, const Value& dy) {
+          const Value is_largest = equal_op(x[0], y);
+          return Values{where_op(is_largest, dy / sum(is_largest), 0)};
+        },
+    .gate = Gate::kink,
+});
 
 Value multiply(const Op& op, Shape shape, const Value& a, const Value& b) {
   return a.graph().add(op, {shape, a.type().axes | b.type().axes, a.type().precision}, {a, b});

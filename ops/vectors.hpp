@@ -12,7 +12,7 @@ Value outer(const Arg& a, const Arg& b);
 Value sum(const Arg& x);
 Value mean(const Arg& x);
 Value norm(const Arg& x);
-/// The largest element. It has no gradient.
+/// The largest element. Elements that tie share its gradient equally.
 Value largest(const Arg& x);
 
 Value concat(const std::vector<Arg>& parts);

@@ -308,10 +308,4 @@ Lowered lower(const Program& program, const Values& inputs, const Values& variab
   return Lowering(make_tasks(specialised, inputs, variables, geometry), plan, geometry).run();
 }
 
-void require_fit(const Plan& plan, const Order& order, std::size_t first, std::size_t count) {
-  if (plan.streaming || first + count > order.records() || (!plan.ragged && count % plan.batch != 0)) {
-    throw Error("these records do not fit the plan that the program was compiled for");
-  }
-}
-
 }  // namespace weft::compile

@@ -27,7 +27,4 @@ struct Lowered {
 Lowered lower(const Program& program, const Values& inputs, const Values& variables, const Plan& plan,
               const Target& target);
 
-/// Throws unless code that was lowered for `plan` can run `count` records of `order`, from record `first` on.
-void require_fit(const Plan& plan, const Order& order, std::size_t first, std::size_t count);
-
 }  // namespace weft::compile

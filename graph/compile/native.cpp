@@ -48,8 +48,7 @@ struct Compiled {
 class Native final : public Executor {
  public:
   Native(const Program& program, const Plan& plan, const ExecutorOptions& options)
-      : Executor(program),
-        plan_(plan),
+      : Executor(program, plan),
         threads_(options.threads),
         poison_(options.poison_buffers),
         compiled_(std::make_shared<const Compiled>(lower_for_host(program, *this, plan, options))),
@@ -70,9 +69,8 @@ class Native final : public Executor {
     prepared_ = prepared_ && resident.is_state;
   }
 
-  void run(const Ports& ports, const Order& order, std::size_t first, std::size_t count) override {
-    require_fit(plan_, order, first, count);
-    const std::uint32_t* rows = order.rows.data() + (plan_.longest == 1 ? first : 0);
+  void run_records(const Ports& ports, const Order& order, std::size_t first, std::size_t count) override {
+    const std::uint32_t* rows = order.rows.data() + (plan().longest == 1 ? first : 0);
     const auto take_part = [&](std::size_t thread, std::size_t threads, HostCall host) {
       const FlushDenormals flush;
       return compiled_->run(arena_.data(), ports.inputs.data(), ports.outputs.data(), rows, order.starts.data() + first,
@@ -89,8 +87,7 @@ class Native final : public Executor {
   }
 
   /// Changing the processor's mode would take longer than a small net does. The code flushes its own state instead.
-  void step(const Ports& ports) override {
-    if (!plan_.streaming) throw Error("only a program compiled for streaming can step");
+  void run_step(const Ports& ports) override {
     prepare();
     if (compiled_->run(arena_.data(), ports.inputs.data(), ports.outputs.data(), nullptr, nullptr, 1, 0, 1, call_plant,
                        this) != 0) {
@@ -138,6 +135,7 @@ class Native final : public Executor {
   static std::int32_t call_plant(void* context, std::int64_t request) noexcept {
     auto& self = *static_cast<Native*>(context);
     try {
+      const KeepDenormals keep;
       self.simulate(self.compiled_->lowered.plant_calls[static_cast<std::size_t>(request)]);
       return 0;
     } catch (...) {
@@ -171,7 +169,6 @@ class Native final : public Executor {
     for (std::size_t row = live.size(); row-- > 0;) move_row(outcomes, outcome_width, live[row] != 0 ? --real : 0, row);
   }
 
-  Plan plan_;
   std::size_t threads_;
   bool poison_;
   std::shared_ptr<const Compiled> compiled_;

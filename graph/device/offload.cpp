@@ -57,9 +57,8 @@ std::vector<double> gathered(const double* data, std::size_t width, std::span<co
 class Offload final : public Executor {
  public:
   Offload(const Program& program, const Plan& plan, Device& device, const OffloadOptions& options)
-      : Executor(program),
+      : Executor(program, plan),
         outputs_(program.outputs),
-        plan_(plan),
         device_(device),
         kernel_(std::make_shared<const Kernel>(program, inputs(), variables(), plan,
                                                options.mapping.value_or(choose_mapping(program, plan)),
@@ -98,8 +97,7 @@ class Offload final : public Executor {
   }
 
   // The caller may change its data between runs, so each run sends the rows that it visits, already in order.
-  void run(const Ports& ports, const Order& order, std::size_t first, std::size_t count) override {
-    compile::require_fit(plan_, order, first, count);
+  void run_records(const Ports& ports, const Order& order, std::size_t first, std::size_t count) override {
     const auto rows = std::span(order.rows).first(order.starts[first + count]).subspan(order.starts[first]);
     if (rows.empty()) return;
 
@@ -112,7 +110,7 @@ class Offload final : public Executor {
     for (std::size_t port = 0; port < outputs_.size(); ++port) receive(port, rows, ports.outputs[port]);
   }
 
-  void step(const Ports& /*ports*/) override { throw Error("only a program compiled for streaming can step"); }
+  void run_step(const Ports& /*ports*/) override { throw Error("a GPU does not take one row at a time"); }
   // Every run begins its records afresh.
   void reset() override {}
 
@@ -188,7 +186,6 @@ class Offload final : public Executor {
   }
 
   Values outputs_;
-  Plan plan_;
   Device& device_;
   std::shared_ptr<const Kernel> kernel_;
   Launch launch_;

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 
 #include "weft/graph/core_ops.hpp"
@@ -113,6 +114,14 @@ double Feature::scaled(double x) const {
   return base + ((logarithmic ? std::log(std::max(x, least / 2)) : x) - origin) * gain();
 }
 
+std::optional<std::size_t> Feature::find(const std::string& label) const {
+  const auto is_alike = [&](const std::string& own) { return boost::iequals(own, label, std::locale::classic()); };
+  auto found = std::ranges::find(labels, label);
+  if (found == labels.end() && std::ranges::count_if(labels, is_alike) == 1)
+    found = std::ranges::find_if(labels, is_alike);
+  return found == labels.end() ? std::nullopt : std::optional<std::size_t>(found - labels.begin());
+}
+
 std::size_t Group::most_labels(std::size_t rows) { return std::clamp<std::size_t>(rows / 2, 20, limits::categories); }
 
 Group Group::fit(std::string name, const Table& table, const std::vector<std::string>& patterns,
@@ -211,29 +220,32 @@ std::vector<double> Group::read(const Table& table, std::span<const std::size_t>
       if (feature.labels.empty()) elements[n * stride + first] = is_filled ? feature.median : column.number(rows[n]);
       if (feature.labels.empty() || is_filled) continue;
       const std::string label = column.label(rows[n]);
-      const auto found = std::ranges::find(feature.labels, label);
-      if (found == feature.labels.end()) {
+      const std::optional<std::size_t> found = feature.find(label);
+      if (!found) {
         throw Error(fmt::format("the model has never seen '{}' in column '{}'", label, feature.name),
                     column.place(rows[n]), suggest(label, feature.labels));
       }
-      elements[n * stride + first + static_cast<std::size_t>(found - feature.labels.begin())] = 1;
+      elements[n * stride + first + *found] = 1;
     }
     first += feature.width();
   }
   return elements;
 }
 
-void Group::write(std::span<const double> elements, std::span<const std::size_t> rows, Table& table) const {
+void Group::write(std::span<const double> elements, std::span<const std::size_t> rows, Table& table,
+                  std::optional<std::size_t> size) const {
   const std::size_t stride = width();
   std::size_t first = 0;
   for (const Feature& feature : features) {
-    std::vector<double> numbers(rows.size());
-    std::vector<std::string> labels(feature.labels.empty() ? 0 : rows.size());
-    for (std::size_t n = 0; n < rows.size(); ++n) {
+    std::vector<double> numbers(size.value_or(rows.size()), std::nan(""));
+    std::vector<std::string> labels(feature.labels.empty() ? 0 : numbers.size());
+    // Backwards, so that a row which also bridges lost steps ends up with its own elements.
+    for (std::size_t n = rows.size(); n-- > 0;) {
       const std::span<const double> own = elements.subspan(n * stride + first, feature.width());
       const auto largest = std::ranges::max_element(own);
       numbers[rows[n]] = *largest;
-      if (!labels.empty()) labels[rows[n]] = feature.labels[static_cast<std::size_t>(largest - own.begin())];
+      if (!labels.empty() && !std::isnan(*largest))
+        labels[rows[n]] = feature.labels[static_cast<std::size_t>(largest - own.begin())];
     }
     table.add(labels.empty() ? Table::Column(feature.name, std::move(numbers)) : Table::Column(feature.name, labels));
     first += feature.width();

@@ -36,6 +36,8 @@ struct Feature {
   [[nodiscard]] std::size_t width() const { return labels.empty() ? 1 : labels.size(); }
   [[nodiscard]] double gain() const { return unit == 0 ? 0 : 1 / unit; }
   [[nodiscard]] double scaled(double x) const;
+  /// The position of `label`, or else of the only one that differs from it in letter case alone.
+  [[nodiscard]] std::optional<std::size_t> find(const std::string& label) const;
 
   std::string name;
   double origin = 0;
@@ -77,8 +79,10 @@ struct Group {
 
   /// The group's elements in the user's units, a row after another.
   [[nodiscard]] std::vector<double> read(const Table& table, std::span<const std::size_t> rows) const;
-  /// The reverse: adds columns to `table`. A text column gets the label of its largest element.
-  void write(std::span<const double> elements, std::span<const std::size_t> rows, Table& table) const;
+  /// The reverse: adds columns of `size` rows to `table`, whose other cells are empty. A text column gets the label of
+  /// its largest element.
+  void write(std::span<const double> elements, std::span<const std::size_t> rows, Table& table,
+             std::optional<std::size_t> size = {}) const;
 
   std::string name;
   std::vector<Feature> features;

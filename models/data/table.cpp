@@ -134,6 +134,21 @@ Place Table::Column::place(std::size_t row) const {
   return place_of(source_, static_cast<std::size_t>(cells_[row].data() - source_->text.data()));
 }
 
+Table::Column Table::Column::as_written(std::string name) const {
+  constexpr std::size_t exact_digits = 15;
+  const auto is_code = [](std::string_view cell) {
+    return cell.size() > 1 && cell.find_first_not_of("0123456789") == std::string_view::npos &&
+           (cell[0] == '0' || cell.size() > exact_digits);
+  };
+  Column result = *this;
+  result.name_ = std::move(name);
+  if (!problem_.empty() || is_text() || std::ranges::any_of(cells_, is_code)) {
+    std::ranges::fill(result.numbers_, std::nan(""));
+    result.holds_labels_ = true;
+  }
+  return result;
+}
+
 Table::Column Table::Column::without(std::span<const std::size_t> rows) const {
   Column result = *this;
   for (const std::size_t row : rows) {

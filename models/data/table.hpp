@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <span>
@@ -39,9 +40,15 @@ class Table {
     /// Throws, with the cell's place, unless it holds a finite number.
     [[nodiscard]] double number(std::size_t row) const;
     [[nodiscard]] std::vector<double> numbers() const;
+    /// Whether `label` would succeed.
+    [[nodiscard]] bool has_label(std::size_t row) const {
+      return cells_.empty() ? has_number(row) : !cells_[row].empty();
+    }
     /// The cell as text. Throws if it is empty.
     [[nodiscard]] std::string label(std::size_t row) const;
     [[nodiscard]] Place place(std::size_t row) const;
+    /// Under another name, and so that writing it changes no cell: 007 stays 007.
+    [[nodiscard]] Column as_written(std::string name) const;
     /// With the cells of these rows made missing.
     [[nodiscard]] Column without(std::span<const std::size_t> rows) const;
 
@@ -81,6 +88,10 @@ class Table {
 
   [[nodiscard]] const Remarks& remarks() const { return remarks_; }
   [[nodiscard]] std::size_t rows() const { return columns_.empty() ? 0 : columns_[0]->size(); }
+  /// Whether all cells of a row are missing.
+  [[nodiscard]] bool is_empty(std::size_t row) const {
+    return std::ranges::all_of(columns_, [&](const auto& column) { return column->is_missing(row); });
+  }
   [[nodiscard]] const std::string& origin() const { return origin_; }
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] bool has(const std::string& name) const { return !named(name).empty(); }

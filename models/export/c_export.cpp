@@ -22,6 +22,8 @@ namespace {
 
 using Numbers = std::vector<double>;
 
+constexpr std::string_view banner = "/* A model exported by Weft.";
+
 constexpr const char* header_text = R"(/* A model exported by Weft. Inputs and outputs are in the units of its data. */
 #ifndef {NAME}_WEFT_H
 #define {NAME}_WEFT_H
@@ -31,6 +33,8 @@ constexpr const char* header_text = R"(/* A model exported by Weft. Inputs and o
 #ifdef __cplusplus
 extern "C" {{
 #endif
+
+/* An input of NaN is missing. It is filled in as in training, or else the outputs are NaN. */
 
 /* Positions in the input and the output, and their sizes. A text column has an element for each label. */
 enum {{
@@ -68,8 +72,13 @@ constexpr const char* source_text = R"(/* A model exported by Weft. Its header s
 #include <math.h>
 #include <string.h>
 
-#ifdef __FAST_MATH__
-#error "This code relies on IEEE rounding. Build it without -ffast-math."
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || defined(_M_FP_FAST) || \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "This code relies on IEEE arithmetic. Build it without -ffast-math, -funsafe-math-optimizations and their parts."
+#endif
+/* Clang has no macro for reassociation, but can be told to leave it. */
+#if defined(__clang__) && __clang_major__ >= 13
+#pragma clang fp reassociate(off)
 #endif
 
 #ifdef __GNUC__
@@ -209,6 +218,10 @@ void export_c(const Model& model, const std::filesystem::path& path, const CExpo
     throw Error(fmt::format("'{}' cannot be the name of a C file", path.string()));
   std::string name = identifier(options.name.empty() ? path.stem().string() : options.name);
   if (name.empty() || name[0] <= '9') name = identifier("model_" + name);
+  // The user has named the C file, but not this one.
+  if (is_regular_file(header) && !is_empty(header) && !read_bytes(header).starts_with(banner))
+    throw Error(fmt::format("'{}' would be replaced, and Weft did not write it", header.string()), {},
+                "choose another name");
   require_exportable_warmup(model, options.warmup);
 
   const RowFunction function(model, options.warmup);

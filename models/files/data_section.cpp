@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include "weft/graph/names.hpp"
+#include "weft/models/data/clock.hpp"
 #include "weft/models/data/csv.hpp"
+#include "weft/models/files/usage.hpp"
 
 namespace weft {
 namespace {
@@ -28,7 +30,7 @@ Scale read_scale(const Setting& setting, Names& names) {
 }
 
 GraphOptions read_graph_options(const Setting& document, Names& names) {
-  GraphOptions options;
+  GraphOptions options{.precision = is_equation_alone(document) ? Precision::float64 : Precision::float32};
   if (const Setting* s = document.find("precision")) options.precision = Precision(s->one_of({"float32", "float64"}));
   if (const Setting* s = document.find("seed")) options.seed = names.count(*s);
   if (const Setting* s = document.at("data").find("folds")) options.members = names.count(*s, 2);
@@ -48,13 +50,6 @@ Table table_in(const Setting& document, const Setting& file) {
     }
   }
   return file.blame([&] { return read_table(file.path(), format); });
-}
-
-/// The columns of a group, or a single column, as the model file names them.
-std::vector<std::string> patterns_of(const Setting& document, const std::string& name) {
-  const Setting* groups = document.find("columns");
-  const Setting* group = groups == nullptr ? nullptr : groups->find(name);
-  return group == nullptr ? std::vector{name} : group->texts();
 }
 
 Plant outside_plant(const Setting& document, const Setting& table, const Simulator& simulator) {
@@ -103,6 +98,20 @@ std::vector<std::string> columns_of(const std::vector<Setting>& entries, const S
   return columns;
 }
 
+/// A column that the model reads is its own to interpret, so the clock is sought among the others.
+std::string read_clock(const Setting& data, const Table& table, const Sequence& sequence, const ColumnUsage& usage) {
+  const Setting* time = data.find("time");
+  if (time != nullptr && time->type == Setting::Type::text)
+    return time->blame([&] { return table.column(time->text()).name(); });
+  if (time != nullptr && !time->flag()) return {};
+  const std::vector<std::string> names = table.names();
+  std::vector<std::string> unused = names;
+  std::erase_if(unused, [&](const std::string& name) {
+    return name == sequence.column || std::ranges::count(usage.all, name) != 0 || std::ranges::count(names, name) > 1;
+  });
+  return data.blame([&] { return find_clock(table, sequence, unused); });
+}
+
 Table draw_rows(const Setting& data, const std::vector<BoundPlant>& plants, std::uint64_t seed, Names& names) {
   if (const Setting* file = data.find("file")) throw Error("give 'file' or 'rows', not both", file->key_place);
   const Setting* range = data.find("range");
@@ -140,8 +149,8 @@ std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std:
 Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names,
                      std::vector<Group> inherited, const std::optional<Table>& given) {
   const Setting& data = document.at("data");
-  std::vector<std::string> keys{"file",  "scale",   "log",     "sequence", "weights", "validation",
-                                "folds", "related", "missing", "plant",    "rows",    "range"};
+  std::vector<std::string> keys{"file",    "scale",   "log",   "sequence", "weights", "validation", "folds",
+                                "related", "missing", "plant", "rows",     "range",   "time",       "outliers"};
   std::ranges::copy(TableFormat::keys(), std::back_inserter(keys));
   data.allow(keys);
   LearnerOptions options{.graph = read_graph_options(document, names), .inherited = std::move(inherited)};
@@ -153,6 +162,7 @@ Learner make_learner(const Setting& document, const std::vector<BoundPlant>& pla
                                                : read_rows(document, data.at("file"), plants);
   const auto column = [&](const Setting& s) { return s.blame([&] { return table.column(s.text()).name(); }); };
 
+  if (is_equation_alone(document)) options.scale = Scale::none();
   if (const Setting* s = data.find("scale"); s != nullptr && s->type != Setting::Type::table)
     options.scale = read_scale(*s, names);
   if (const Setting* s = data.find("log"))
@@ -160,6 +170,14 @@ Learner make_learner(const Setting& document, const std::vector<BoundPlant>& pla
   if (const Setting* s = data.find("sequence")) {
     options.sequence = s->type == Setting::Type::text ? Sequence(column(*s)) : Sequence(s->flag());
   }
+  const ColumnUsage usage(document, table);
+  options.sequence.time = read_clock(data, table, options.sequence, usage);
+  options.inputs = usage.inputs;
+  options.targets = usage.targets;
+  // What a plant gives is no misprint.
+  const Setting* outliers = data.find("outliers");
+  if (outliers == nullptr ? data.find("plant") == nullptr : outliers->one_of({"keep", "remove"}) == 1)
+    options.screened = usage.all;
   if (const Setting* s = data.find("related")) options.related = column(*s);
   if (const Setting* s = data.find("missing"); s != nullptr && s->one_of({"refuse", "fill", "drop"}) != 0) {
     options.fills_missing = s->text() == "fill";

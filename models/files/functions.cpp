@@ -209,6 +209,10 @@ std::size_t as_count(double number, std::size_t least, const std::string& what) 
 
 bool is_function(const std::string& name) { return functions().contains(name); }
 
+bool makes_weights(const std::string& function) {
+  return is_function(function) && functions().at(function).sort == Sort::weighted;
+}
+
 std::vector<std::string> function_names() {
   std::vector<std::string> names;
   for (const auto& [name, function] : functions()) {

@@ -16,6 +16,7 @@ Value as_value(const Term& term, Graph& graph);
 std::size_t as_count(double number, std::size_t least, const std::string& what);
 
 bool is_function(const std::string& name);
+bool makes_weights(const std::string& function);
 std::vector<std::string> function_names();
 
 /// Applies the function of `call`. Any weights get the name `weights`; if that is empty, none may be made.

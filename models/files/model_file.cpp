@@ -13,6 +13,7 @@
 #include "weft/models/files/design_section.hpp"
 #include "weft/models/files/discrete_section.hpp"
 #include "weft/models/files/equations.hpp"
+#include "weft/models/files/notes.hpp"
 #include "weft/models/files/stages.hpp"
 #include "weft/models/model/reuse.hpp"
 #include "weft/models/storage/weft_file.hpp"
@@ -227,8 +228,7 @@ class ModelFile::Reader {
     if (const auto* weights = std::get_if<std::vector<Variable>>(&step.source)) {
       const Model trial = learner().model().with_members(learner().model().sound_members());
       const auto names = table.at("from").blame([&] { return borrow(trial.graph, *weights, step.borrowed); });
-      file_.notes_.push_back(
-          fmt::format("from {} come the scaling and {}", table.at("from").text(), fmt::join(names, ", ")));
+      file_.notes_.push_back(fmt::format("from {} come the scaling and {}", table.at("from").text(), listed(names)));
       changed_.insert(names.begin(), names.end());
     }
     table.blame([&] { learner().check(step.loss, step.stage); });
@@ -236,37 +236,15 @@ class ModelFile::Reader {
   }
 
   void add_notes() {
-    constexpr std::size_t most_listed = 12;
     const Model& model = learner().model();
-    const Table& table = learner().table();
-    if (const std::size_t dropped = table.rows() - learner().rows_in_use(); dropped > 0) {
-      file_.notes_.push_back(fmt::format("{} rows lack a value, and are left out", dropped));
-    }
-    std::ranges::copy(table.remarks().notes, std::back_inserter(file_.notes_));
-    for (const Group& group : model.groups) {
-      for (const Feature& feature : group.features) {
-        const auto is_missing = [&column = table.column(feature.name)](std::size_t row) {
-          return column.is_missing(row);
-        };
-        if (const auto count = std::ranges::count_if(learner().training_rows().rows, is_missing);
-            feature.fills_missing && count > 0) {
-          file_.notes_.push_back(
-              fmt::format("column '{}' lacks {} values, which read as {}", feature.name, count,
-                          feature.labels.empty() ? fmt::format("its median, {}", feature.median) : "no label"));
-        }
-        if (feature.labels.empty()) continue;
-        file_.notes_.push_back(fmt::format("column '{}' holds {} labels: {}{}", feature.name, feature.labels.size(),
-                                           fmt::join(feature.labels | std::views::take(most_listed), ", "),
-                                           feature.labels.size() > most_listed ? ", ..." : ""));
-      }
-    }
+    std::ranges::copy(notes_on_data(learner()), std::back_inserter(file_.notes_));
     if (model.predictions.empty())
       file_.notes_.emplace_back("there is no [predict] table, so the model will hold weights alone");
     std::vector<std::string> idle = model.graph.weights();
     std::erase_if(idle, [&](const std::string& name) {
       return changed_.contains(name) || model.graph.variable(name).role == Variable::Role::frozen;
     });
-    if (!idle.empty()) file_.notes_.push_back(fmt::format("no stage trains {}", fmt::join(idle, ", ")));
+    if (!idle.empty()) file_.notes_.push_back(fmt::format("no stage trains {}", listed(idle)));
   }
 
   /// The prediction of a plant's or a loaded net's input, from its output, is an inverse.
@@ -332,6 +310,13 @@ ModelFile::ModelFile(Setting document, const Overrides& overrides) {
 std::size_t ModelFile::warmup() const {
   const Stage last = steps_.empty() ? Stage() : steps_.back().stage;
   return last.warmup.value_or(all) == all ? last.burn_in : last.warmup.value_or(0);
+}
+
+std::optional<HeldOut> ModelFile::out_of_fold() const {
+  const std::optional<CrossValidation> validation = learner_->cross_validation(combine_);
+  if (!validation) return std::nullopt;
+  const Rows& rows = learner_->training_rows();
+  return HeldOut{rows, validation->predict(learner_->table(), rows, warmup()), warmup()};
 }
 
 Value ModelFile::value(const std::string& expression) { return reader_->value(given_by_caller("value", expression)); }

@@ -45,6 +45,9 @@ class ModelFile {
   [[nodiscard]] std::optional<Scores> out_of_fold_scores() const {
     return learner_->out_of_fold_scores(warmup(), combine_);
   }
+  /// Those predictions themselves.
+  [[nodiscard]] std::optional<HeldOut> out_of_fold() const;
+
   /// Builds an expression over the file's groups and nets.
   Value value(const std::string& expression);
 

@@ -16,7 +16,7 @@ class StageReader {
     table_.allow({"name", "loss", "train", "freeze", "from", "borrow", "optimizer", "rate", "momentum", "decay", "beta1",
                   "beta2", "epsilon", "evidence", "prior", "schedule", "clip", "keep_optimizer", "epochs", "batch",
                   "batches_per_epoch", "window", "segment", "burn_in", "warmup", "shuffle", "monitor", "target", "bits",
-                  "stop_at_target", "patience", "until", "check_every"});
+                  "stop_at_target", "patience", "until", "check_every", "own_starts"});
     // clang-format on
     if_given("name", [&](const Setting& s) { stage_.name = s.text(); });
     if_given("train", [&](const Setting& s) { stage_.train = s.texts(); });
@@ -105,6 +105,7 @@ class StageReader {
     count("batches_per_epoch", stage_.batches_per_epoch, 1);
     count("segment", stage_.segment, 1);
     count("burn_in", stage_.burn_in, 0);
+    if_given("own_starts", [&](const Setting& s) { stage_.own_starts = s.flag(); });
     count("window", stage_.window, 1);
     if_given("batch", [&](const Setting& s) { stage_.batch = count_or_all(s, 1); });
     if_given("warmup", [&](const Setting& s) { stage_.warmup = count_or_all(s, 0); });

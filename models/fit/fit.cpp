@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "weft/models/files/model_file.hpp"
 #include "weft/models/fit/recipe.hpp"
@@ -56,11 +57,36 @@ bool is_as_good(const Scores& baseline, const Scores& model) {
   });
 }
 
+/// The stand-in prediction says which columns are targets. The real one is known only after training.
+ModelFile build(const Recipe& recipe, const Table& table) {
+  return {Setting::parse({"the model file of fit", recipe.text({1})}), {.table = table}};
+}
+
+/// The penalty at which the linear net does best out of fold. It is weakened for as long as that helps.
+double best_linear_decay(const Survey& survey, const Table& table, const FitOptions& options) {
+  constexpr std::size_t ample_rows_per_input = 100;
+  const double weakest = 0.1 / static_cast<double>(survey.rows);
+  if (survey.rows >= ample_rows_per_input * survey.inputs()) return weakest;
+
+  const auto error_at = [&](double decay) {
+    const Model model = build(Recipe(survey, options, decay), table).train(options.run);
+    double total = 0;
+    for (const Outcome& member : model.history[0].members) total += member.score;
+    return total;
+  };
+  double best = 64 * static_cast<double>(survey.inputs()) / static_cast<double>(survey.rows);
+  for (double least = error_at(best); best > weakest; best /= 4) {
+    const double error = error_at(best / 4);
+    if (!(error < std::exchange(least, error))) break;
+  }
+  return best;
+}
+
 Fitted fit_table(const Table& table, const FitOptions& options) {
   const Survey survey(table, options);
-  const Recipe recipe(survey, options);
-  // The stand-in prediction says which columns are targets. The real one is known only after training.
-  ModelFile file(Setting::parse({"the model file of fit", recipe.text({1})}), {.table = table});
+  Recipe recipe(survey, options, best_linear_decay(survey, table, options));
+  recipe.add_nonlinear_nets();
+  ModelFile file = build(recipe, table);
   file.train(options.run);
   const Learner& learner = file.learner();
   const Group& target = learner.model().group("target");
@@ -83,8 +109,8 @@ Fitted fit_table(const Table& table, const FitOptions& options) {
     for (std::size_t n = 0; n < shares.size(); ++n) blended[at] += shares[n] > 0 ? shares[n] * predicted[n][at] : 0;
   }
 
-  Model model = learner.model();
-  model.predictions = {{target.name, file.value(recipe.blend(shares))}};
+  Model model = learner.model().predicting({{target.name, file.value(recipe.blend(shares))}});
+  model.trained_on = model.digest(table);
   model.recipe = recipe.text(shares);
   Numbers residuals(measured.size());
   std::ranges::transform(blended, measured, residuals.begin(), std::minus());
@@ -96,7 +122,8 @@ Fitted fit_table(const Table& table, const FitOptions& options) {
                 .notes = survey.notes,
                 .held_out = score(target, blended, measured),
                 .linear = score(target, predicted[0], measured),
-                .mean = score_of_mean(target, measured)};
+                .mean = score_of_mean(target, measured, learner.folds(), learner.training_rows(), 0),
+                .predictions = {learner.training_rows(), {blended}}};
   std::ranges::copy(file.notes(), std::back_inserter(result.notes));
   return result;
 }
@@ -104,7 +131,11 @@ Fitted fit_table(const Table& table, const FitOptions& options) {
 }  // namespace
 
 Fitted fit(const Table& table, const FitOptions& options) {
-  Fitted result = options.sequence ? fit_sequence(table, options) : fit_table(table, options);
+  FitOptions whole = options;
+  whole.run = options.run.to_the_end();
+  Fitted result = options.sequence ? fit_sequence(table, whole) : fit_table(table, whole);
+  result.predictions.baselines = {{"linear model", result.linear},
+                                  {result.mean.mse ? "mean" : "commonest label", result.mean}};
   result.mean_is_as_good = is_as_good(result.mean, result.held_out);
   result.linear_is_as_good = is_as_good(result.linear, result.held_out);
   return result;

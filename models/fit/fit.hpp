@@ -14,6 +14,8 @@ struct FitOptions {
   bool sequence = false;
   /// Rows with the same value in this column are held out together. In a sequence, they are one record.
   std::string group;
+  /// The column that tells the time, or "none". By default it is found by itself.
+  std::string time;
   std::uint64_t seed = 0;
   DataFile file;
   RunOptions run;
@@ -28,11 +30,14 @@ struct Fitted {
   Scores held_out;
   Scores linear;
   Scores mean;
+  /// The predictions behind `held_out`.
+  HeldOut predictions;
   bool linear_is_as_good = false;
   bool mean_is_as_good = false;
 };
 
-/// An accurate model of a table or a dynamic system, with no settings to choose.
+/// An accurate model of a table or a dynamic system, with no settings to choose. Throws `Cancelled` if
+/// `on_progress` stops it.
 Fitted fit(const Table& table, const FitOptions& options);
 
 }  // namespace weft

@@ -30,6 +30,7 @@ std::string model_file_head(const Survey& survey, const FitOptions& options, con
                             const std::string& data) {
   std::string head = fmt::format("# Chosen by `weft fit`.\nseed = {}\n{}\n[data]\n{}{}", options.seed, top,
                                  toml_of(options.file), data);
+  head += "time = " + (survey.sequence.time.empty() ? "false" : toml_of(survey.sequence.time)) + "\n";
   if (survey.skewed.width() > 0) head += "scale = { skewed = \"log\" }\n";
   head += "\n[columns]\n";
   for (const Group* group : {&survey.plain, &survey.skewed, &survey.labels, &survey.target}) {
@@ -46,11 +47,15 @@ std::string net_arguments(const Survey& survey) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-Recipe::Recipe(const Survey& survey, const FitOptions& options) : survey_(survey), arguments_(net_arguments(survey)) {
+Recipe::Recipe(const Survey& survey, const FitOptions& options, double linear_decay)
+    : survey_(survey), arguments_(net_arguments(survey)) {
   const std::string related = options.group.empty() ? "" : "related = " + toml_of(options.group) + "\n";
   head_ = model_file_head(survey, options, "combine = \"mean\"\n",
                           fmt::format("missing = \"fill\"\nfolds = {}\n{}", survey.folds, related));
-  add_linear();
+  add_linear(linear_decay);
+}
+
+void Recipe::add_nonlinear_nets() {
   add_smooth("smooth", 0, {{20, "tanh({})"}}, 80);
   add_smooth("deep", 0, {{12, "silu({})"}, {8, "silu({})"}}, 60);
   add_rectified();
@@ -106,13 +111,13 @@ void Recipe::add_stage(const std::string& name, bool by_least_squares, const std
   stages_ += fmt::format("\n[[stage]]\nname = \"{}\"\nloss = \"{}\"\n{}", name, loss, settings);
 }
 
-void Recipe::add_linear() {
+void Recipe::add_linear(double decay) {
   constexpr std::size_t few_weights = 300;
   add_net("straight", 0, {});
   const bool is_direct = !survey_.classifies() && survey_.inputs() * survey_.target.width() <= few_weights;
   add_stage("straight", is_direct,
-            fmt::format("optimizer = \"{}\"\ndecay = {:.3g}\nepochs = {}\n", is_direct ? "lm" : "lbfgs",
-                        0.1 / static_cast<double>(survey_.rows), is_direct ? 5 : 100));
+            fmt::format("optimizer = \"{}\"\ndecay = {:.3g}\nepochs = {}\n", is_direct ? "lm" : "lbfgs", decay,
+                        is_direct ? 5 : 100));
 }
 
 // Left out where Levenberg-Marquardt would take more than a few seconds.

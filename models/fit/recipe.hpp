@@ -14,7 +14,10 @@ std::string net_arguments(const Survey& survey);
 /// fold.
 class Recipe {
  public:
-  Recipe(const Survey& survey, const FitOptions& options);
+  /// The linear net alone, with this penalty on its weights.
+  Recipe(const Survey& survey, const FitOptions& options, double linear_decay);
+
+  void add_nonlinear_nets();
 
   /// An expression for each net's prediction. The first is the linear baseline.
   [[nodiscard]] const std::vector<std::string>& predictions() const { return predictions_; }
@@ -29,7 +32,7 @@ class Recipe {
     const char* activation;
   };
 
-  void add_linear();
+  void add_linear(double decay);
   void add_smooth(const std::string& name, std::size_t bins, const std::vector<Layer>& layers, std::size_t iterations);
   void add_rectified();
   /// `bins` of 0 reads the inputs as they are.

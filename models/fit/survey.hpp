@@ -4,17 +4,16 @@
 
 namespace weft {
 
-/// The records that `options` declare, for a dynamic system.
-Sequence sequence_of(const FitOptions& options);
-
 /// The columns of a table, sorted by how a model should read them.
 struct Survey {
-  Survey(const Table& table, const FitOptions& options);
+  Survey(const Table& given, const FitOptions& options);
 
   [[nodiscard]] std::size_t numeric_inputs() const { return plain.width() + skewed.width(); }
   [[nodiscard]] std::size_t inputs() const { return numeric_inputs() + labels.width(); }
   [[nodiscard]] bool classifies() const { return !target.features[0].labels.empty(); }
 
+  /// How the rows hang together, and which column tells the time.
+  Sequence sequence;
   Group plain{"plain"};
   Group skewed{"skewed"};  // read by their logarithms
   Group labels{"labels"};

@@ -51,8 +51,7 @@ class Inverter {
 
     ModelFile file = choose(false);
     Model model = file.train(options_.run);
-    Model direct = file.learner().model();
-    direct.predictions[0].value = file.value("direct(response)");
+    Model direct = file.learner().model().predicting({{"design", file.value("direct(response)")}});
     direct = direct.with_members(std::array{direct.best_member()});
     judge(std::move(model), std::move(direct), file.learner().validation_part());
     return std::move(result_);

@@ -31,8 +31,8 @@ std::vector<double> outcomes_of(const Model& model, Witness witness, const std::
   const Inversion& inversion = *model.inversion;
   if (witness == Witness::plant && inversion.plant) return inversion.plant->simulate(actions);
 
-  Model forward = model;
-  forward.predictions = {{inversion.outcome, witness == Witness::judge ? inversion.judge : inversion.forward}};
+  const Model forward =
+      model.predicting({{inversion.outcome, witness == Witness::judge ? inversion.judge : inversion.forward}});
   const Values outputs = forward.outputs();
   const Data data = read_inputs(model, outputs, table, rows, 0, {.inputs = {{inversion.action, actions}}});
   return evaluate(outputs[0], data,

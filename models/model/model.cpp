@@ -1,12 +1,14 @@
 #include "weft/models/model/model.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include <fmt/core.h>
 
 #include "weft/graph/members.hpp"
 #include "weft/graph/names.hpp"
+#include "weft/graph/random.hpp"
 #include "weft/ops/ops.hpp"
 
 namespace weft {
@@ -18,7 +20,48 @@ Value admitted(const Inversion& inversion, const Value& action) {
   return inversion.space ? inversion.space->admit(action, inversion.feasible) : action;
 }
 
+/// Every value of the graph that a model refers to.
+std::vector<Value*> values_in(ModelParts& model) {
+  std::vector<Value*> places;
+  for (Prediction& prediction : model.predictions) places.push_back(&prediction.value);
+  if (model.inversion)
+    std::ranges::copy_if(model.inversion->functions(), std::back_inserter(places),
+                         [](const Value* f) { return !f->empty(); });
+  return places;
+}
+
+ModelParts with_own_graph(ModelParts parts) {
+  const Graph shared = std::exchange(parts.graph, parts.graph.clone());
+  for (Value* value : values_in(parts)) {
+    if (value->graph() != shared) throw Error("a prediction of the model is a value of another graph");
+    *value = parts.graph.node(value->id());
+  }
+  return parts;
+}
+
 }  // namespace
+
+Model::Model(const Model& other) : ModelParts(with_own_graph(other)) {}
+
+Model Model::predicting(std::vector<Prediction> others) const {
+  ModelParts parts = static_cast<const ModelParts&>(*this);
+  parts.predictions = std::move(others);
+  return Model(with_own_graph(std::move(parts)));
+}
+
+std::uint64_t Model::digest(const Table& table) const {
+  constexpr std::size_t sampled = 1000;
+  Random hash(table.rows());
+  for (const Group& own : groups) {
+    for (const std::string& name : own.columns()) {
+      if (!table.has(name)) continue;
+      const Table::Column& column = table.column(name);
+      for (std::size_t row = 0; row < table.rows(); row += 1 + table.rows() / sampled)
+        hash = hash.fork(column.has_number(row) ? std::bit_cast<std::uint64_t>(column.number(row)) : 1);
+    }
+  }
+  return hash.bits();
+}
 
 const Group& Model::group(const std::string& name) const {
   std::vector<std::string> known;
@@ -39,14 +82,12 @@ Model Model::with_members(std::span<const std::size_t> members) const {
     throw Error(fmt::format("the model has only {} members", options.members));
   }
   options.members = members.size();
-  Model result{Graph(options), groups, predictions, sequence, plants, inversion, {}, held_out_errors, recipe, markers};
+  Model result(static_cast<const ModelParts&>(*this));
+  result.graph = Graph(options);
+  result.history.clear();
   for (const Variable& variable : graph.variables()) result.graph.add(members_of(variable, members, result.graph));
 
-  std::vector<Value*> places;
-  for (Prediction& prediction : result.predictions) places.push_back(&prediction.value);
-  if (result.inversion)
-    std::ranges::copy_if(result.inversion->functions(), std::back_inserter(places),
-                         [](const Value* f) { return !f->empty(); });
+  const std::vector<Value*> places = values_in(result);
   Values roots;
   for (const Value* place : places) roots.push_back(*place);
   roots = select_members(roots, result.graph, members);

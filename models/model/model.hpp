@@ -37,8 +37,40 @@ struct Inversion {
   std::optional<DesignSpace> space;
 };
 
-/// A graph, and how it meets tables. Each group is a float64 input of the same name, in the user's units.
-struct Model {
+/// What a `Model` holds. A plain copy of these refers to the same graph.
+struct ModelParts {
+  Graph graph;
+  std::vector<Group> groups;
+  std::vector<Prediction> predictions;
+  Sequence sequence;
+  std::vector<Plant> plants;  // that the graph may call
+  std::optional<Inversion> inversion;
+  std::vector<History> history;
+  /// By predicted column, where they are known.
+  std::map<std::string, ErrorSizes> held_out_errors;
+  /// The model file that trains it again, if it came from one.
+  std::string recipe;
+  /// Cells that meant "missing" in its data, and so do in any table that it is given.
+  std::vector<std::string> markers;
+  /// The `digest` of the table that it was trained on.
+  std::optional<std::uint64_t> trained_on;
+};
+
+/// A graph, and how it meets tables. Each group is a float64 input of the same name, in the user's units. A copy has a
+/// graph of its own, and so its own weights.
+struct Model : ModelParts {
+  Model() = default;
+  explicit Model(ModelParts parts) : ModelParts(std::move(parts)) {}
+  explicit Model(Graph own_graph, std::vector<Group> own_groups = {})
+      : ModelParts{std::move(own_graph), std::move(own_groups)} {}
+  Model(const Model& other);
+  Model(Model&&) = default;
+  Model& operator=(const Model& other) { return *this = Model(other); }
+  Model& operator=(Model&&) = default;
+  ~Model() = default;
+
+  /// A copy that predicts these values of this model's graph in place of its own.
+  [[nodiscard]] Model predicting(std::vector<Prediction> others) const;
   [[nodiscard]] const Group& group(const std::string& name) const;
 
   /// The model with some of its members, in a graph of its own.
@@ -60,19 +92,9 @@ struct Model {
   /// The group that an input of the graph holds.
   [[nodiscard]] const Group& group_of(const Value& input) const;
 
-  Graph graph;
-  std::vector<Group> groups;
-  std::vector<Prediction> predictions;
-  Sequence sequence;
-  std::vector<Plant> plants;  // that the graph may call
-  std::optional<Inversion> inversion;
-  std::vector<History> history;
-  /// By predicted column, where they are known.
-  std::map<std::string, ErrorSizes> held_out_errors;
-  /// The model file that trains it again, if it came from one.
-  std::string recipe;
-  /// Cells that meant "missing" in its data, and so do in any table that it is given.
-  std::vector<std::string> markers;
+  /// A hash of the cells that it would read in `table`, from which none of them can be had back.
+  [[nodiscard]] std::uint64_t digest(const Table& table) const;
+  [[nodiscard]] bool was_trained_on(const Table& table) const { return trained_on == digest(table); }
 };
 
 /// The scaled values of `group` as an input of `graph`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "weft/models/model/cautions.hpp"
 #include "weft/models/model/model.hpp"
 
 namespace weft {
@@ -13,17 +14,9 @@ struct PredictOptions {
   std::optional<double> interval;
 };
 
-/// The predicted columns, under their own names and in the user's units, with one row for each row of `table`.
+/// The predicted columns, under their own names and in the user's units, with one row for each row of `table`. A row
+/// that cannot be read has missing cells; `cautions` says why. If none can, that is an error.
 Table predict(const Model& model, const Table& table, const PredictOptions& options = {});
-
-/// The cells of one input column that a model cannot take at face value.
-struct Caution {
-  std::string column;
-  std::vector<std::size_t> outside;  // rows beyond the range of the training rows
-  std::size_t filled = 0;            // missing cells
-};
-/// One for each input column that has such cells.
-std::vector<Caution> cautions(const Model& model, const Table& table);
 
 /// The same as the elements of each predicted group, for some rows. An empty `executor` takes the quickest.
 std::vector<std::vector<double>> predict_rows(const Model& model, const Table& table, const Rows& rows,
@@ -34,7 +27,8 @@ std::vector<std::vector<double>> predict_rows(const Model& model, const Table& t
 Data read_inputs(const Model& model, const Values& roots, const Table& table, const Rows& rows, std::size_t warmup,
                  Data data = {});
 
-/// What a model takes and gives for one row, as one vector each, in the user's units.
+/// What a model takes and gives for one row, as one vector each, in the user's units. NaN and the model's markers are
+/// missing cells: they are filled in as in training, or else the row's results are NaN.
 struct RowFunction {
   explicit RowFunction(const Model& model, std::size_t warmup = 0);
 

@@ -85,9 +85,10 @@ std::optional<double> overall_mse(const std::vector<Pairing>& pairings, const Po
 
 class Scorer {
  public:
-  Scorer(std::span<const Model> models, std::span<const double> folds, const Table& table, const Rows& rows,
-         std::size_t warmup)
-      : model_(models[0]), models_(models), folds_(folds), table_(table), rows_(rows), warmup_(warmup) {
+  /// `compute` gives the predictions of `model`, or of models like it, for some arrangement of `rows`.
+  Scorer(const Model& model, const std::function<std::vector<Numbers>(const Rows&)>& compute, const Table& table,
+         const Rows& rows, std::size_t warmup)
+      : model_(model), table_(table), rows_(rows) {
     const std::vector<Numbers> predicted = compute(rows);
     in_order_ = paired(predicted);
     const bool is_dynamic = depends_on_time(model_.outputs());
@@ -114,24 +115,6 @@ class Scorer {
   }
 
  private:
-  /// The predictions of each model on its own rows.
-  [[nodiscard]] std::vector<Numbers> compute(const Rows& rows) const {
-    std::vector<Numbers> merged;
-    for (std::size_t fold = 0; fold < models_.size(); ++fold) {
-      std::vector<Numbers> own = predict_rows(models_[fold], table_, rows, warmup_);
-      if (fold == 0) {
-        merged = std::move(own);
-        continue;
-      }
-      for (std::size_t n = 0; n < own.size(); ++n) {
-        for (std::size_t at = 0; at < own[n].size(); ++at) {
-          if (folds_[at / (own[n].size() / rows.rows.size())] == static_cast<double>(fold)) merged[n][at] = own[n][at];
-        }
-      }
-    }
-    return merged;
-  }
-
   [[nodiscard]] Pairing pair(const std::string& group, Numbers computed) const {
     return {&model_.group(group), std::move(computed), model_.group(group).read(table_, rows_.rows)};
   }
@@ -172,11 +155,8 @@ class Scorer {
   }
 
   const Model& model_;
-  std::span<const Model> models_;
-  std::span<const double> folds_;
   const Table& table_;
   const Rows& rows_;
-  std::size_t warmup_;
   std::vector<Pairing> in_order_;
   std::vector<Pairing> alone_;
   std::vector<Pairing> one_step_;
@@ -192,7 +172,7 @@ std::vector<std::pair<std::string, Positions>> scored_parts(const Table& table, 
   const Table::Column* by = options.by.empty() ? nullptr : &table.column(options.by);
   const std::vector<std::size_t> steps = rows.steps();
   for (std::size_t n = 0; n < steps.size(); ++n) {
-    if (!rows.records.empty() && steps[n] < options.warmup) continue;
+    if ((!rows.records.empty() && steps[n] < options.warmup) || !rows.is_scored(n)) continue;
     parts[0].second.push_back(n);
     if (by == nullptr) continue;
     const auto [entry, is_new] = part_of.try_emplace(by->label(rows.rows[n]), parts.size());
@@ -208,7 +188,8 @@ double Scores::overall_rmse() const {
 }
 
 std::vector<Scores> score(const Model& model, const Table& table, const Rows& rows, const ScoreOptions& options) {
-  const Scorer scorer({&model, 1}, {}, table, rows, options.warmup);
+  const auto compute = [&](const Rows& some) { return predict_rows(model, table, some, options.warmup); };
+  const Scorer scorer(model, compute, table, rows, options.warmup);
   std::vector<Scores> results;
   for (const auto& [label, positions] : scored_parts(table, rows, options)) results.push_back(scorer(label, positions));
   return results;
@@ -223,18 +204,63 @@ Scores score(const Group& group, Numbers computed, Numbers measured) {
   return scores;
 }
 
-Scores score_of_mean(const Group& group, const Numbers& measured) {
+Scores score_of_mean(const Group& group, const Numbers& measured, std::span<const double> folds, const Rows& rows,
+                     std::size_t warmup) {
+  struct Sum {
+    Numbers elements;
+    double rows = 0;
+  };
   const std::size_t width = group.width();
-  const double share = static_cast<double>(width) / static_cast<double>(measured.size());
-  Numbers means(measured.size());
-  for (std::size_t at = 0; at < measured.size(); ++at) means[at % width] += share * measured[at];
-  for (std::size_t at = width; at < measured.size(); ++at) means[at] = means[at - width];
-  return score(group, std::move(means), measured);
+  const Positions scored = scored_parts({}, rows, {warmup})[0].second;
+  const Sum none{Numbers(width)};
+  Sum all_rows = none;
+  std::map<double, Sum> by_fold;
+  for (const std::size_t n : scored) {
+    for (Sum* sum : {&all_rows, &by_fold.try_emplace(folds[n], none).first->second}) {
+      for (std::size_t k = 0; k < width; ++k) sum->elements[k] += measured[n * width + k];
+      ++sum->rows;
+    }
+  }
+
+  Numbers means;
+  Numbers kept;
+  for (const std::size_t n : scored) {
+    // The rows that are in no fold may be most of them, so they are not taken off.
+    const Sum& own = folds[n] < 0 || by_fold.size() == 1 ? none : by_fold[folds[n]];
+    for (std::size_t k = 0; k < width; ++k) {
+      means.push_back((all_rows.elements[k] - own.elements[k]) / (all_rows.rows - own.rows));
+      kept.push_back(measured[n * width + k]);
+    }
+  }
+  return score(group, std::move(means), std::move(kept));
 }
 
-Scores score_out_of_fold(std::span<const Model> models, std::span<const double> folds, const Table& table,
-                         const Rows& rows, std::size_t warmup) {
-  return Scorer(models, folds, table, rows, warmup)({}, scored_parts(table, rows, {warmup})[0].second);
+std::vector<Numbers> CrossValidation::predict(const Table& table, const Rows& rows, std::size_t warmup) const {
+  std::vector<Numbers> merged = predict_rows(models.at(0), table, rows, warmup);
+  for (std::size_t fold = 1; fold < models.size(); ++fold) {
+    const std::vector<Numbers> own = predict_rows(models[fold], table, rows, warmup);
+    for (std::size_t n = 0; n < own.size(); ++n) {
+      for (std::size_t at = 0; at < own[n].size(); ++at) {
+        if (folds[at / (own[n].size() / rows.rows.size())] == static_cast<double>(fold)) merged[n][at] = own[n][at];
+      }
+    }
+  }
+  return merged;
+}
+
+Scores score(const Model& model, const Table& table, const HeldOut& held_out) {
+  // They are at hand for one order of the rows alone.
+  const auto compute = [&](const Rows& some) {
+    return &some == &held_out.rows ? held_out.predicted : std::vector<Numbers>();
+  };
+  return Scorer(model, compute, table, held_out.rows, held_out.warmup)(
+      {}, scored_parts(table, held_out.rows, {held_out.warmup})[0].second);
+}
+
+Scores score(const CrossValidation& validation, const Table& table, const Rows& rows, std::size_t warmup) {
+  const auto compute = [&](const Rows& some) { return validation.predict(table, some, warmup); };
+  return Scorer(validation.models.at(0), compute, table, rows, warmup)({},
+                                                                       scored_parts(table, rows, {warmup})[0].second);
 }
 
 std::vector<Scores> score(const Model& model, const Table& table, const ScoreOptions& options) {

@@ -55,14 +55,36 @@ std::vector<Scores> score(const Model& model, const Table& table, const Rows& ro
 /// For elements of `group` that are already at hand, in the user's units and a row after another.
 Scores score(const Group& group, std::vector<double> computed, std::vector<double> measured);
 
-/// The same for a prediction that is always the mean of `measured`.
-Scores score_of_mean(const Group& group, const std::vector<double>& measured);
+/// What a model predicts for rows that it was not trained on.
+struct HeldOut {
+  Rows rows;
+  /// As from `predict_rows`.
+  std::vector<std::vector<double>> predicted;
+  std::size_t warmup = 0;
+  /// Simpler predictions of the same rows, by name.
+  std::vector<std::pair<std::string, Scores>> baselines;
+};
 
-/// Scores each row by the model that was not trained on it: `models[folds[n]]` for `rows.rows[n]`.
-Scores score_out_of_fold(std::span<const Model> models, std::span<const double> folds, const Table& table,
-                         const Rows& rows, std::size_t warmup);
+/// Models that have each been trained without some rows.
+struct CrossValidation {
+  /// The elements of each predicted group, as in `predict_rows`, each row by the model that was not trained on it.
+  [[nodiscard]] std::vector<std::vector<double>> predict(const Table& table, const Rows& rows,
+                                                         std::size_t warmup) const;
 
-/// Positions in `rows` past the warm-up: all of them under an empty label, then those of each value of column `by`.
+  std::vector<Model> models;
+  /// For each row, the model that predicts it. Any other number stands for the first.
+  std::vector<double> folds;
+};
+
+/// For predictions by models like `model`.
+Scores score(const Model& model, const Table& table, const HeldOut& held_out);
+Scores score(const CrossValidation& validation, const Table& table, const Rows& rows, std::size_t warmup);
+
+/// For a prediction that is the mean of the other folds' rows. `folds` and `measured` have an entry for each of `rows`.
+Scores score_of_mean(const Group& group, const std::vector<double>& measured, std::span<const double> folds,
+                     const Rows& rows, std::size_t warmup);
+
+/// Positions in `rows` that are scored: all of them under an empty label, then those of each value of column `by`.
 std::vector<std::pair<std::string, std::vector<std::size_t>>> scored_parts(const Table& table, const Rows& rows,
                                                                            const ScoreOptions& options);
 

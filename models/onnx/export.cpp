@@ -33,6 +33,7 @@ Model as_one_member(const Model& model) {
   const std::size_t members = model.graph.options().members;
   if (members == 1) return model;
   Model result{Graph({.precision = model.graph.options().precision}), model.groups};
+  result.markers = model.markers;
   for (const auto& [group, value] : model.predictions) {
     Value total;
     for (std::size_t member = 0; member < members; ++member) {

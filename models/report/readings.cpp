@@ -44,7 +44,7 @@ Reading read(const Feature& feature, std::span<const double> elements, std::size
   Numbers computed;
   Numbers measured;
   for (std::size_t n = 0, next = 0; n < rows.rows.size(); ++n) {
-    const bool is_warm = rows.records.empty() || steps[n] >= warmup;
+    const bool is_warm = (rows.records.empty() || steps[n] >= warmup) && rows.is_scored(n);
     const bool is_present = next < present.size() && present[next] == rows.rows[n];
     const auto own = elements.subspan(n * stride, width);
     const auto cell = is_present ? std::span(cells).subspan(next++ * width, width) : std::span<const double>();
@@ -61,8 +61,9 @@ Reading read(const Feature& feature, std::span<const double> elements, std::size
 
 }  // namespace
 
-Readings::Readings(const Model& model, const Table& table, std::size_t warmup)
-    : rows(Rows::all(table, model.sequence)) {
+Readings::Readings(const Model& model, const Table& table, Rows predicted_rows, const std::vector<Numbers>& results,
+                   std::size_t warmup)
+    : rows(std::move(predicted_rows)) {
   const auto add = [&](std::vector<Reading>& readings, const Group& group, std::span<const double> elements) {
     for (const Feature& feature : group.features) {
       readings.push_back(read(feature, elements, group.width(), table, rows, warmup));
@@ -70,7 +71,6 @@ Readings::Readings(const Model& model, const Table& table, std::size_t warmup)
     }
   };
   scored_parts(table, rows, {warmup});  // refuses a warm-up that leaves nothing
-  const std::vector<Numbers> results = predict_rows(model, table, rows, warmup);
   for (std::size_t n = 0; n < results.size(); ++n) {
     const std::string& group = model.predictions[n].group;
     add(predicted, model.group(group), results[n]);

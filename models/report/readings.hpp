@@ -19,7 +19,9 @@ struct Reading {
 
 /// A model tried on a table.
 struct Readings {
-  Readings(const Model& model, const Table& table, std::size_t warmup);
+  /// `results` are those of `model`, or of models like it, as from `predict_rows`.
+  Readings(const Model& model, const Table& table, Rows predicted_rows, const std::vector<Numbers>& results,
+           std::size_t warmup);
 
   Rows rows;
   std::vector<Reading> predicted;

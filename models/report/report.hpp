@@ -1,5 +1,6 @@
 #pragma once
 
+#include "weft/models/fit/fit.hpp"
 #include "weft/models/study/compare.hpp"
 #include "weft/models/study/study.hpp"
 
@@ -12,10 +13,16 @@ struct ReportOptions {
   std::string command;
   /// As in `predict`. These steps are not scored.
   std::size_t warmup = 0;
+  /// Predictions of the data by models that were not trained on those rows. They take the place of the model's own.
+  const HeldOut* held_out = nullptr;
 };
 
-/// `data` must hold the model's inputs. Errors are shown for those of its targets that it holds too.
+/// `data` must hold the model's inputs. Errors are shown for those of its targets that it holds too, and are labelled
+/// if it is the table that the model was trained on.
 std::string report(const Model& model, const std::optional<Table>& data = {}, const ReportOptions& options = {});
+
+/// With the errors that `fit` has found on held-out rows of `data`, beside those of its baselines.
+std::string report(const Fitted& fitted, const Table& data, ReportOptions options = {});
 
 std::string report(const std::vector<Comparison>& comparisons, const std::string& name_a, const std::string& name_b,
                    const ReportOptions& options = {});

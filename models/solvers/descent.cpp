@@ -4,6 +4,9 @@
 #include <cmath>
 #include <numbers>
 
+#include <fmt/core.h>
+
+#include "weft/graph/walk.hpp"
 #include "weft/models/solvers/batches.hpp"
 #include "weft/models/solvers/solvers.hpp"
 #include "weft/ops/ops.hpp"
@@ -32,13 +35,23 @@ Values variables_of(const std::vector<Update>& updates) {
   return variables;
 }
 
+/// A sum over a batch would be another loss than the one that was written, and that is scored.
+Plan plan_of(const Problem& problem) {
+  const Stage& stage = problem.stage;
+  if (!sums_over({problem.objective.loss.terms}, Axes::row))
+    return Plan::over(problem.pieces, stage.batch, stage.window);
+  if (stage.batch != Stage().batch && stage.batch < problem.pieces.records())
+    throw Error(fmt::format("this loss sums over all rows, so it cannot take them in batches of {}", stage.batch));
+  return Plan::over(problem.pieces, all, stage.window);
+}
+
 class Descent final : public Stepper {
  public:
   Descent(const Problem& problem, const std::vector<Update>& updates)
       : Stepper(variables_of(updates)),
         problem_(problem),
         program_{.updates = updates},
-        plan_(Plan::over(problem.pieces, problem.stage.batch, problem.stage.window)),
+        plan_(plan_of(problem)),
         batches_(problem.pieces, plan_, problem.stage, Random(problem.shuffle_seed)) {
     std::ranges::copy(problem.objective.loss.updates(), std::back_inserter(program_.updates));
   }

@@ -25,14 +25,15 @@ Evidence::Evidence(const Value& loss, const Values& weights) {
   alpha_.assign(groups, 1);
 }
 
-Eigen::VectorXd Evidence::penalties() const {
+Eigen::VectorXd Evidence::penalties(const Eigen::VectorXd& is_penalised) const {
   Eigen::VectorXd result(std::ssize(group_));
   std::ranges::transform(group_, result.begin(), [&](std::size_t group) { return alpha_[group] / beta_; });
-  return result;
+  return result.cwiseProduct(is_penalised);
 }
 
-void Evidence::update(const Eigen::MatrixXd& curvature, const Eigen::VectorXd& weights, double sse, double count) {
-  const Eigen::VectorXd penalty = penalties();
+void Evidence::update(const Eigen::MatrixXd& curvature, const Eigen::VectorXd& is_penalised,
+                      const Eigen::VectorXd& weights, double sse, double count) {
+  const Eigen::VectorXd penalty = penalties(is_penalised);
   Cholesky hessian;
   if (!hessian.factorise(curvature, penalty)) return;
   const Eigen::VectorXd variance = hessian.inverse_diagonal();
@@ -45,8 +46,8 @@ void Evidence::update(const Eigen::MatrixXd& curvature, const Eigen::VectorXd& w
   std::vector<double> squares(alpha_.size(), 0.01);
   for (std::size_t n = 0; n < group_.size(); ++n) {
     const auto at = static_cast<Eigen::Index>(n);
-    numbers[group_[n]] += determined[at];
-    squares[group_[n]] += weights[at] * weights[at];
+    numbers[group_[n]] += is_penalised[at] * determined[at];
+    squares[group_[n]] += is_penalised[at] * weights[at] * weights[at];
   }
   std::ranges::transform(numbers, squares, alpha_.begin(),
                          [](double number, double square) { return std::clamp(number / square, 0.01, 1000.0); });

@@ -17,10 +17,11 @@ class Evidence {
  public:
   Evidence(const Value& loss, const Values& weights);
 
-  /// alpha / beta for each weight.
-  [[nodiscard]] Eigen::VectorXd penalties() const;
+  /// alpha / beta for each weight where `is_penalised` is 1, and 0 where it is 0.
+  [[nodiscard]] Eigen::VectorXd penalties(const Eigen::VectorXd& is_penalised) const;
   /// `curvature` is the lower triangle of J'J, and `count` the number of residuals.
-  void update(const Eigen::MatrixXd& curvature, const Eigen::VectorXd& weights, double sse, double count);
+  void update(const Eigen::MatrixXd& curvature, const Eigen::VectorXd& is_penalised, const Eigen::VectorXd& weights,
+              double sse, double count);
 
   void archive(Archive& state) {
     state.fixed(alpha_);

@@ -15,6 +15,10 @@ FullBatch::FullBatch(const Problem& given, double decay) : Stepper(given.objecti
   }
   for (const Value& weight : learnt()) firsts_.push_back(firsts_.back() + weight.width());
   weights.resize(static_cast<Eigen::Index>(firsts_.back()));
+
+  decays.resize(weights.size());
+  const std::vector<bool> is_constant = constants_beside_net(learnt());
+  for (std::size_t n = 0; n < learnt().size(); ++n) std::ranges::fill(part(decays, n), is_constant[n] ? 0 : decay);
 }
 
 void FullBatch::read(std::size_t learnt, std::span<double> values) const {
@@ -37,8 +41,7 @@ void FullBatch::give_weights(const Vector& values, Executor& executor) const {
 }
 
 Pass FullBatch::make_pass(const Program& program, const ExecutorOptions& options) const {
-  constexpr std::size_t records_side_by_side = 64;
-  return {program, Plan::over(problem.pieces, records_side_by_side, 0), problem.data, options};
+  return {program, problem.objective.loss.plan(problem.pieces, 0), problem.data, options};
 }
 
 double FullBatch::resolution() const {

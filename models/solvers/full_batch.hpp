@@ -34,6 +34,7 @@ class FullBatch : public Stepper {
 
   Problem problem;
   Vector weights;
+  Vector decays;  // of each weight
 
  private:
   std::vector<std::size_t> firsts_{0};

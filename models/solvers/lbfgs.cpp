@@ -13,7 +13,7 @@ namespace {
 
 class LimitedMemoryBfgs final : public FullBatch {
  public:
-  LimitedMemoryBfgs(const Problem& given, double decay) : FullBatch(given, decay), decay_(decay) {
+  LimitedMemoryBfgs(const Problem& given, double decay) : FullBatch(given, decay) {
     Graph graph = problem.objective.graph;
     const Values gradients = differentiate(problem.objective.loss.terms, learnt());
     for (std::size_t n = 0; n < gradients.size(); ++n) {
@@ -42,6 +42,13 @@ class LimitedMemoryBfgs final : public FullBatch {
     if (memory_.empty()) return false;
     memory_.clear();
     return search(direction());
+  }
+
+  /// A slope of exactly zero is that of a plateau; at a minimum that is no perfect fit, rounding leaves a little.
+  [[nodiscard]] Ending ending() const override {
+    const bool is_curve = std::ssize(learnt()) == weights.size();
+    return is_curve && weights.size() > 1 && here_.loss > 0 && here_.gradient.isZero(0) ? Ending::stalled
+                                                                                        : Ending::converged;
   }
 
   void archive(Archive& state) override {
@@ -82,8 +89,8 @@ class LimitedMemoryBfgs final : public FullBatch {
       pass_->read(slot, part(point.gradient, n));
       pass_->write(slot, part(zeros, n));
     }
-    point.gradient = point.gradient / rows + decay_ * at;
-    point.penalised = point.loss + decay_ / 2 * at.squaredNorm();
+    point.gradient = point.gradient / rows + decays.cwiseProduct(at);
+    point.penalised = point.loss + decays.dot(at.cwiseAbs2()) / 2;
     return point;
   }
 
@@ -131,7 +138,6 @@ class LimitedMemoryBfgs final : public FullBatch {
     return true;
   }
 
-  double decay_;
   Program program_;
   Pass pass_;
   Point here_;

@@ -13,6 +13,7 @@
 #include "weft/models/solvers/normal_equations.hpp"
 #include "weft/models/solvers/residuals.hpp"
 #include "weft/models/solvers/solvers.hpp"
+#include "weft/models/solvers/standard_errors.hpp"
 
 namespace weft {
 namespace {
@@ -23,13 +24,19 @@ class DampedLeastSquares final : public FullBatch {
  public:
   DampedLeastSquares(const Problem& given, const LevenbergMarquardt& settings, const Value& residuals)
       : FullBatch(given, settings.decay),
-        decay_(settings.decay),
         prior_(settings.prior.value_or(std::numeric_limits<double>::infinity())),
         residuals_per_row_(static_cast<double>(residuals.width())),
         fits_a_curve_(std::ssize(learnt()) == weights.size() && !settings.evidence),
         equations_(given, residuals) {
     if (!(prior_ > 0)) throw Error("'prior' must be positive");
     if (settings.evidence) evidence_.emplace(residuals, learnt());
+
+    // The prior and the evidence expect weights near 0. A vector of constants, such as a net's starting state, is taken
+    // to be such.
+    has_prior_.resize(weights.size());
+    const std::vector<bool> is_constant = constants_beside_net(learnt());
+    for (std::size_t n = 0; n < learnt().size(); ++n)
+      std::ranges::fill(part(has_prior_, n), is_constant[n] && learnt()[n].width() == 1 ? 0 : 1);
   }
 
   void compile(const ExecutorOptions& options) override {
@@ -63,8 +70,8 @@ class DampedLeastSquares final : public FullBatch {
     constexpr std::size_t first_update = 8;
     constexpr std::size_t epochs_between = 4;
     const bool reweighs = evidence_ && (stalled_ || (epoch >= first_update && epoch % epochs_between == 0));
-    if (evidence_ && reweighs) evidence_->update(curvature(), weights, sse_, rows_ * residuals_per_row_);
-    stalled_ = !step(evidence_ ? evidence_->penalties() : Vector::Zero(weights.size()));
+    if (evidence_ && reweighs) evidence_->update(curvature(), has_prior_, weights, sse_, rows_ * residuals_per_row_);
+    stalled_ = !step(evidence_ ? evidence_->penalties(has_prior_) : Vector::Zero(weights.size()));
     return !stalled_ || (evidence_ && !reweighs);
   }
 
@@ -74,20 +81,23 @@ class DampedLeastSquares final : public FullBatch {
     if (evidence_) state(*evidence_);
   }
 
-  /// The covariance is s^2 (J'J)^-1, with s^2 = SSE / (residuals - weights).
+  [[nodiscard]] Ending ending() const override {
+    // The squared change of the fit if a constant were doubled, or moved by 1.
+    const Vector effect = curvature().diagonal().cwiseProduct(weights.cwiseAbs2().cwiseMax(1));
+    const bool is_blind = fits_a_curve_ && effect.minCoeff() < std::pow(resolution(), 2) * sse_;
+    return is_blind ? Ending::stalled : Ending::converged;
+  }
+
   void describe(Outcome& outcome) override {
     const double freedom = rows_ * residuals_per_row_ - static_cast<double>(weights.size());
-    if (!fits_a_curve_ || decay_ > 0 || std::isfinite(prior_) || freedom < 1) return;
-    linearise();
-    const bool is_definite = cholesky_.factorise(curvature(), Vector::Zero(weights.size()));
-    const Vector variance = cholesky_.inverse_diagonal();
-    for (std::size_t n = 0; n < learnt().size(); ++n) {
-      const auto at = static_cast<Eigen::Index>(n);
-      // If the others can stand in for a parameter down to rounding, the data does not determine it.
-      const bool determined = is_definite && variance[at] * sums_(at, at) < (resolution() < 1e-8 ? 1e14 : 1e5);
-      outcome.standard_errors[learnt()[n].name()] =
-          determined ? std::sqrt(sse_ / freedom * variance[at]) : std::numeric_limits<double>::infinity();
-    }
+    if (!fits_a_curve_ || !decays.isZero(0) || std::isfinite(prior_) || freedom < 1) return;
+    give_weights(weights, equations_.jacobian());
+    const std::vector<Matrix> rows = equations_.rows(sums_);
+    // If the others can stand in for a parameter down to rounding, the data does not determine it.
+    const StandardErrors errors(curvature(), rows, problem.pieces, sse_ / freedom, resolution() < 1e-8 ? 1e14 : 1e5);
+    for (std::size_t n = 0; n < learnt().size(); ++n)
+      outcome.standard_errors[learnt()[n].name()] = errors.of_weight[static_cast<Eigen::Index>(n)];
+    outcome.has_serial_residuals = errors.are_serial;
   }
 
  private:
@@ -112,7 +122,7 @@ class DampedLeastSquares final : public FullBatch {
   bool step(Vector penalty) {
     constexpr double least_damping = 1e-30;
     constexpr double most_damping = 1e30;
-    penalty.array() += rows_ * decay_ / 2 + sse_ / (rows_ * residuals_per_row_) / (prior_ * prior_);
+    penalty += rows_ / 2 * decays + sse_ / (rows_ * residuals_per_row_) / (prior_ * prior_) * has_prior_;
     const auto penalised = [&](double sse, const Vector& at) { return sse + penalty.dot(at.cwiseAbs2()); };
     const double before = penalised(sse_, weights);
     const double noise = resolution() * before;
@@ -147,7 +157,6 @@ class DampedLeastSquares final : public FullBatch {
 
   static constexpr double first_damping = 1e-3;
 
-  double decay_;
   double prior_;
   double residuals_per_row_;
   bool fits_a_curve_;
@@ -157,6 +166,7 @@ class DampedLeastSquares final : public FullBatch {
 
   Matrix sums_;
   Cholesky cholesky_;
+  Vector has_prior_;  // 1 or 0 for each weight
   Vector scale_;
   double sse_ = 0;
   double rows_ = 1;
@@ -177,7 +187,6 @@ std::unique_ptr<Stepper> make_levenberg_marquardt(const Problem& problem, const 
                             count, limits::least_squares_bytes >> 30),
                 {}, R"(use optimizer = "lbfgs" or "adam")");
   }
-  differentiate(loss.terms, weights);  // refuses a gradient that reaches a plant, which forward mode would pass over
   return std::make_unique<DampedLeastSquares>(problem, settings, residuals_of(loss.terms, weights));
 }
 

@@ -1,6 +1,7 @@
 #include "weft/models/solvers/normal_equations.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "weft/graph/denormals.hpp"
 #include "weft/graph/rewrite.hpp"
@@ -26,10 +27,13 @@ std::size_t block_rows_for(std::size_t rows) {
 NormalEquations::NormalEquations(const Problem& problem, const Value& residuals)
     : problem_(problem),
       residuals_(residuals.width()),
-      through_time_(depends_on_time({residuals})),
-      block_rows_(block_rows_for(problem.pieces.rows.size())),
+      coupling_(!is_causal({residuals})        ? Coupling::all_rows
+                : depends_on_time({residuals}) ? Coupling::earlier_steps
+                                               : Coupling::none),
+      block_rows_(coupling_ == Coupling::all_rows ? std::ranges::max(problem.pieces.rows) + 1
+                                                  : block_rows_for(problem.pieces.rows.size())),
       block_order_(Order::natural(block_rows_, {})) {
-  through_time_ ? plan_forward(residuals) : plan_reverse(residuals);
+  coupling_ == Coupling::none ? plan_reverse(residuals) : plan_forward(residuals);
 }
 
 void NormalEquations::plan_reverse(const Value& residuals) {
@@ -93,7 +97,9 @@ void NormalEquations::plan_products() {
 void NormalEquations::compile(const ExecutorOptions& options) {
   plan_products();
   constexpr std::size_t side_by_side = 32;
-  const Plan plan = through_time_ ? Plan::stream() : Plan{.batch = std::min(side_by_side, block_rows_), .ragged = true};
+  const std::array plans{Plan{.batch = std::min(side_by_side, block_rows_), .ragged = true}, Plan::stream(),
+                         Plan::over(problem_.pieces, all, 0)};
+  const Plan& plan = plans.at(static_cast<std::size_t>(coupling_));
   jacobian_ = Pass(jacobian_program_, plan, problem_.data, options);
   for (const Value& input : jacobian_->inputs()) input_widths_.push_back(input.width());
   Data block;
@@ -107,11 +113,16 @@ void NormalEquations::compile(const ExecutorOptions& options) {
 void NormalEquations::add_block(std::size_t rows, std::size_t residual) {
   Ports ports;
   for (std::size_t n = 0; n < piece_widths_.size(); ++n) {
-    std::vector<double>& buffer = buffers_[residual * piece_widths_.size() + n];
+    std::vector<double>& buffer = buffers_[(residual * piece_widths_.size() + n) % buffers_.size()];
     std::ranges::fill(std::span(buffer).subspan(rows * piece_widths_[n]), 0);
     ports.inputs.push_back(buffer.data());
   }
   products_->run(ports, block_order_);
+
+  for (std::size_t row = 0; row < rows && !kept_.empty(); ++row) {
+    for (std::size_t n = 0; n < piece_widths_.size(); ++n)
+      std::copy_n(ports.inputs[n] + row * piece_widths_[n], piece_widths_[n], std::back_inserter(kept_[residual]));
+  }
 }
 
 void NormalEquations::add_independent_rows() {
@@ -125,7 +136,7 @@ void NormalEquations::add_independent_rows() {
       const std::size_t rows = std::min(block_rows_, problem_.pieces.rows.size() - first);
       point_at(first, ports);
       jacobian_->run(ports, block_order_, 0, rows);
-      add_block(rows, 0);
+      add_block(rows, residual);
     }
   }
 }
@@ -148,13 +159,24 @@ void NormalEquations::add_records() {
   }
 }
 
+void NormalEquations::add_coupled_rows() {
+  Ports ports = jacobian_.ports();
+  for (std::vector<double>& buffer : buffers_) ports.outputs.push_back(buffer.data());
+  jacobian_->run(ports, problem_.pieces);
+  for (std::size_t residual = 0; residual < residuals_; ++residual) add_block(block_rows_, residual);
+}
+
 void NormalEquations::point_at(std::size_t row, Ports& ports) const {
   for (std::size_t n = 0; n < ports.inputs.size(); ++n)
     ports.inputs[n] = jacobian_.ports().inputs[n] + row * input_widths_[n];
 }
 
 void NormalEquations::accumulate(Eigen::MatrixXd& sums) {
-  through_time_ ? add_records() : add_independent_rows();
+  switch (coupling_) {
+    case Coupling::none: add_independent_rows(); break;
+    case Coupling::earlier_steps: add_records(); break;
+    case Coupling::all_rows: add_coupled_rows(); break;
+  }
   const auto size = static_cast<Eigen::Index>(panel_firsts_.back());
   sums.resize(size, size);
   for (std::size_t n = 0; n + 1 < panel_firsts_.size(); ++n) {
@@ -168,6 +190,16 @@ void NormalEquations::accumulate(Eigen::MatrixXd& sums) {
     panel.setZero();
     products_->write(slot, elements);
   }
+}
+
+std::vector<Eigen::MatrixXd> NormalEquations::rows(Eigen::MatrixXd& sums) {
+  kept_.resize(residuals_);
+  accumulate(sums);
+  std::vector<Eigen::MatrixXd> result;
+  for (const std::vector<double>& numbers : std::exchange(kept_, {}))
+    result.emplace_back(
+        Eigen::MatrixXd::Map(numbers.data(), sums.rows(), std::ssize(numbers) / sums.rows()).transpose());
+  return result;
 }
 
 }  // namespace weft

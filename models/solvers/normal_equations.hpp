@@ -12,6 +12,7 @@ namespace weft {
 ///
 /// Independent rows get their Jacobian in reverse mode, one residual at a time. Through time that would take a pass for
 /// each step, so there the sensitivities to all weights run forward beside the state, one weight to a vector lane.
+/// So they do where a residual needs other rows, and all rows are then one block.
 class NormalEquations {
  public:
   NormalEquations(const Problem& problem, const Value& residuals);
@@ -22,6 +23,8 @@ class NormalEquations {
 
   /// The lower triangle of [J r]'[J r]: J'J, with r'J in a last row.
   void accumulate(Eigen::MatrixXd& sums);
+  /// The same, and also returns [J r] itself for each residual, with its rows in the order of the problem's pieces.
+  std::vector<Eigen::MatrixXd> rows(Eigen::MatrixXd& sums);
 
  private:
   void plan_reverse(const Value& residuals);
@@ -29,12 +32,13 @@ class NormalEquations {
   void plan_products();
   void add_independent_rows();
   void add_records();
+  void add_coupled_rows();
   void point_at(std::size_t row, Ports& ports) const;
   void add_block(std::size_t rows, std::size_t residual);
 
   Problem problem_;
   std::size_t residuals_;
-  bool through_time_;
+  enum class Coupling : std::uint8_t { none, earlier_steps, all_rows } coupling_;
   std::size_t block_rows_;
   Order block_order_;
 
@@ -48,6 +52,7 @@ class NormalEquations {
   Program products_program_;
   Pass products_;
   std::vector<std::size_t> panel_firsts_;
+  std::vector<std::vector<double>> kept_;  // during `rows`: of each residual, a row after another
 };
 
 }  // namespace weft

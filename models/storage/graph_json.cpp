@@ -11,11 +11,10 @@
 namespace weft::storage {
 namespace {
 
-bool is_builtin(const Op& op) { return std::ranges::count(builtin_ops(), op) != 0; }
-
-Values scalar_inputs(Graph& graph, std::size_t count) {
+/// Two elements wide, since a sum over a single one would leave no trace.
+Values formula_inputs(Graph& graph, std::size_t count) {
   Values inputs;
-  while (inputs.size() < count) inputs.push_back(graph.input(std::to_string(inputs.size())));
+  while (inputs.size() < count) inputs.push_back(graph.input(std::to_string(inputs.size()), 2));
   return inputs;
 }
 
@@ -23,7 +22,7 @@ Values scalar_inputs(Graph& graph, std::size_t count) {
 Json from_users_op(const Op& op) {
   if (!op->formula) throw Error(fmt::format("'{}' is not a built-in plant or op, so it cannot be saved", op->name));
   Graph traced({.precision = Precision::float64});
-  Values x = scalar_inputs(traced, op->arity + 2);
+  Values x = formula_inputs(traced, op->arity + 2);
   const Value y = x[op->arity];
   const Value dy = x.back();
   x.resize(op->arity);

@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorSizes, ascending)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, name, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace::Choice, first, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace, low, high, logarithmic, choices, anchor, samples, tolerance)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sequence, declared, column)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sequence, declared, column, time, step)
 
 namespace {
 
@@ -50,6 +50,7 @@ Json from_history(const History& history) {
                 {"score", outcome.score},
                 {"curve", Json::array()}};
     if (!outcome.standard_errors.empty()) member["standard_errors"] = outcome.standard_errors;
+    if (outcome.has_serial_residuals) member["serial_residuals"] = true;
     if (outcome.met_target_at) member["met_target_at"] = *outcome.met_target_at;
     for (const auto& [epoch, loss] : outcome.curve) member["curve"].push_back({epoch, loss});
     members.push_back(std::move(member));
@@ -70,6 +71,7 @@ History to_history(const Json& json, std::size_t members) {
     const Json errors = member.value("standard_errors", Json::object());
     for (const auto& [name, error] : errors.items())
       outcome.standard_errors[name] = error.is_null() ? std::numeric_limits<double>::infinity() : error.get<double>();
+    outcome.has_serial_residuals = member.value("serial_residuals", false);
     if (member.contains("met_target_at")) outcome.met_target_at = to_count(member["met_target_at"]);
     for (const Json& point : member.at("curve")) outcome.curve.push_back({to_count(point.at(0)), point.at(1)});
     history.members.push_back(std::move(outcome));
@@ -113,6 +115,7 @@ Safetensors from_model(const Model& model) {
             {"held_out_errors", model.held_out_errors},
             {"recipe", model.recipe},
             {"markers", model.markers}};
+  if (model.trained_on) json["trained_on"] = *model.trained_on;
   for (const char* list : {"variables", "predicts", "plants", "history"}) json[list] = Json::array();
 
   Safetensors file;
@@ -201,12 +204,14 @@ Model to_model(const Safetensors& file) {
     }
   }
   const Json json = parse(file.metadata.at(model_key));
-  Model model{.graph = Graph({to_precision(json.at("precision")), json.at("seed"), to_count(json.at("members"))}),
-              .groups = json.at("groups"),
-              .sequence = json.at("sequence").get<Sequence>(),
-              .held_out_errors = json.at("held_out_errors"),
-              .recipe = json.at("recipe"),
-              .markers = json.at("markers")};
+  Model model(
+      ModelParts{.graph = Graph({to_precision(json.at("precision")), json.at("seed"), to_count(json.at("members"))}),
+                 .groups = json.at("groups"),
+                 .sequence = json.at("sequence").get<Sequence>(),
+                 .held_out_errors = json.at("held_out_errors"),
+                 .recipe = json.at("recipe"),
+                 .markers = json.at("markers")});
+  if (json.contains("trained_on")) model.trained_on = json["trained_on"].get<std::uint64_t>();
   add_variables(json.at("variables"), file, model.graph);
   file.verify(model_key);
 

@@ -53,7 +53,7 @@ void Cohort::advance(std::chrono::steady_clock::time_point deadline) {
   while (!finished()) {
     // Whoever hears of the pause is told the last epoch's loss.
     const bool may_pause = !context_->has_costly_losses || is_late();
-    run_epoch(may_pause) ? check_if_due() : check(Ending::converged);
+    run_epoch(may_pause) ? check_if_due() : check(stepper_->ending());
     if (may_pause && !finished() && is_late()) return;
   }
   stepper_.reset();
@@ -64,6 +64,19 @@ void Cohort::advance(std::chrono::steady_clock::time_point deadline) {
 void Cohort::interrupt() {
   if (epoch_ > 0) return check(Ending::interrupted);
   for (std::size_t member = 0; !finished(); ++member) end(member, Ending::interrupted);
+}
+
+void Cohort::show_weights(Store& store) const {
+  for (std::size_t n = 0; n < learnt_.size() && stepper_; ++n) {
+    if (!learnt_[n].is_weight) continue;
+    std::vector<double> values(learnt_[n].values.size());
+    stepper_->read(n, values);
+    const std::size_t size = values.size() / context_->lanes;
+    std::vector<double>& shown = store.at(stepper_->learnt()[n].name());
+    for (std::size_t member = 0; member < referees_.size(); ++member) {
+      if (referees_[member]) std::copy_n(&values[member * size], size, &shown[(first_ + member) * size]);
+    }
+  }
 }
 
 void Cohort::archive(Archive& state) {

@@ -13,6 +13,7 @@ using Store = std::map<std::string, std::vector<double>>;
 /// What the cohorts of a stage share. Each writes only its own members' parts of `store` and `outcomes`.
 struct StageContext {
   const Stage& stage;
+  Graph graph;          // the user's
   std::size_t members;  // of the whole ensemble
   std::size_t lanes;    // members of a cohort; those past the end of the ensemble repeat its last
   Store& store;
@@ -33,6 +34,8 @@ class Cohort {
   /// Trains for one epoch, and on until `deadline` or until all its members have stopped.
   void advance(std::chrono::steady_clock::time_point deadline);
   void interrupt();
+  /// Puts the weights that its running members have now in `store`.
+  void show_weights(Store& store) const;
   void archive(Archive& state);
   [[nodiscard]] std::size_t epoch() const { return epoch_; }
 

@@ -1,53 +1,109 @@
 #include "weft/models/training/learner.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/core.h>
 
 #include "weft/graph/evaluate.hpp"
+#include "weft/graph/members.hpp"
 #include "weft/graph/random.hpp"
 #include "weft/graph/rewrite.hpp"
 #include "weft/graph/walk.hpp"
+#include "weft/models/data/numbers.hpp"
+#include "weft/models/data/wild_cells.hpp"
 #include "weft/models/model/reuse.hpp"
+#include "weft/models/model/start_state.hpp"
 #include "weft/models/training/objective.hpp"
 #include "weft/ops/ops.hpp"
 
 namespace weft {
 
 Learner::Learner(Table table, LearnerOptions options)
-    : table_(std::move(table)),
-      options_(std::move(options)),
+    : options_(std::move(options)),
+      given_(std::move(table)),
       dataset_{.folds = options_.folds},
-      model_{.graph = Graph(options_.graph), .sequence = options_.sequence, .markers = table_.remarks().markers} {
+      model_(Graph(options_.graph)) {
   const bool allows_missing = options_.fills_missing || !options_.required.empty();
   if (options_.sequence.declared && (allows_missing || !options_.related.empty())) {
     throw Error(
         fmt::format("'{}' is for independent rows, not for a sequence", allows_missing ? "missing" : "related"));
   }
-  training_rows_ = usable_rows(table_);
-  if (const auto* amount = std::get_if<double>(&options_.validation)) {
-    std::tie(training_rows_, validation_rows_) = training_rows_.split(*amount, options_.graph.seed);
-  } else if (const auto* own = std::get_if<Table>(&options_.validation)) {
-    validation_rows_ = Rows::all(*own, options_.sequence).complete_in(*own, options_.required);
-  }
-  if (options_.folds > 0) {
-    if (!validation_rows_.rows.empty()) throw Error("give 'validation' or 'folds', not both");
-    if (options_.graph.members % options_.folds != 0) {
-      throw Error(
-          fmt::format("folds = {0} needs a multiple of {0} members, not {1}", options_.folds, options_.graph.members));
-    }
-    dataset_.training.inputs[Dataset::fold_input] = training_rows_.folds(options_.folds, options_.graph.seed);
-  }
-  if (!options_.related.empty()) training_rows_.records = validation_rows_.records = {};
+  table_ = screened(given_);
+  hold_out();
+  model_.sequence = options_.sequence;
+  model_.markers = table_.remarks().markers;
+
+  dataset_.table_rows = training_rows_.rows;
   dataset_.training.records = training_rows_.records;
   if (!validation_rows_.rows.empty()) dataset_.validation = Data{.records = validation_rows_.records};
-  if (!options_.row_weights.empty()) add_input(Dataset::weight_input, {.features = {{options_.row_weights}}});
+  add_row_weights();
+}
+
+Table Learner::screened(const Table& source) {
+  std::vector<std::string> columns = options_.screened;
+  std::erase_if(columns, [&](const std::string& name) { return !source.has(name); });
+  const WildCells wild(source, columns);
+  if (wild.found.empty()) return source;
+  if (options_.sequence.declared) {
+    throw Error(
+        wild.description(), source.column(wild.found[0].name).place(wild.found[0].rows[0]),
+        "mend it, or delete its row if a column tells the time; if it is true, write outliers = \"keep\" under [data]");
+  }
+  notes_.push_back(wild.description() + ", and is not trained on");
+  for (const WildCells::InColumn& column : wild.found) {
+    if (!options_.fills_missing) options_.required.push_back(column.name);
+  }
+  return wild.removed_from(source, options_.fills_missing ? options_.targets : std::vector<std::string>());
+}
+
+void Learner::hold_out() {
+  const auto* amount = std::get_if<double>(&options_.validation);
+  training_rows_ = amount != nullptr || options_.folds > 0
+                       ? usable_rows(table_)
+                       : Rows::all(table_, options_.sequence).complete_in(table_, options_.required);
+  options_.sequence.step = training_rows_.step;
+  std::ranges::copy(training_rows_.notes, std::back_inserter(notes_));
+
+  if (amount != nullptr) {
+    std::tie(training_rows_, validation_rows_) = training_rows_.split(*amount, options_.graph.seed);
+  } else if (auto* own = std::get_if<Table>(&options_.validation)) {
+    *own = screened(*own);
+    validation_rows_ = Rows::all(*own, options_.sequence).complete_in(*own, options_.required);
+  }
+  if (options_.folds == 0) return;
+  if (!validation_rows_.rows.empty()) throw Error("give 'validation' or 'folds', not both");
+  if (options_.graph.members % options_.folds != 0) {
+    throw Error(
+        fmt::format("folds = {0} needs a multiple of {0} members, not {1}", options_.folds, options_.graph.members));
+  }
+  dataset_.training.inputs[Dataset::fold_input] = training_rows_.folds(options_.folds, options_.graph.seed);
+}
+
+/// A step that is not scored has a weight of 0, and a row of that weight is not scored.
+void Learner::add_row_weights() {
+  if (!options_.row_weights.empty()) {
+    add_input(Dataset::weight_input, {.features = {{options_.row_weights}}});
+  } else if (training_rows_.unscored.empty() && validation_rows_.unscored.empty()) {
+    return;
+  }
+  const auto reconcile = [](Data& data, Rows& rows) {
+    std::vector<double>& weights = data.inputs.try_emplace(Dataset::weight_input, rows.rows.size(), 1).first->second;
+    rows.unscored.resize(weights.size());
+    for (std::size_t n = 0; n < weights.size(); ++n) {
+      if (rows.unscored[n]) weights[n] = 0;
+      rows.unscored[n] = weights[n] == 0;
+    }
+  };
+  reconcile(dataset_.training, training_rows_);
+  if (dataset_.validation) reconcile(*dataset_.validation, validation_rows_);
 }
 
 Rows Learner::usable_rows(const Table& source) const {
-  const Rows rows = Rows::all(source, options_.sequence).complete_in(source, options_.required);
-  return options_.related.empty() ? rows : rows.gathered_by(source.column(options_.related));
+  Rows rows = Rows::all(source, options_.sequence).complete_in(source, options_.required);
+  if (options_.sequence.declared) return rows;
+  return rows.in_units(source, {options_.related, options_.inputs, options_.targets, options_.sequence.time});
 }
 
 const Table& Learner::validation_table() const {
@@ -56,7 +112,7 @@ const Table& Learner::validation_table() const {
 }
 
 std::size_t Learner::rows_in_use() const {
-  return training_rows_.rows.size() + (&validation_table() == &table_ ? validation_rows_.rows.size() : 0);
+  return training_rows_.distinct().size() + (&validation_table() == &table_ ? validation_rows_.distinct().size() : 0);
 }
 
 void Learner::add_input(const std::string& name, const Group& group) {
@@ -82,8 +138,21 @@ Value Learner::columns(const std::string& name, const std::vector<std::string>& 
   used.fills_missing = options_.fills_missing;
   Group group = Group::fit(name, table_, patterns, training_rows_.rows, used);
   for (const Group& parent : options_.inherited) group.inherit(parent);
+  for (const Feature& feature : group.features) require_resolution(feature);
   add_input(name, group);
   return scaled_input(model_.groups.emplace_back(std::move(group)), model_.graph);
+}
+
+/// Unix times, left unscaled, would be rounded to two minutes.
+void Learner::require_resolution(const Feature& feature) const {
+  constexpr double fewest_levels = 1000;
+  const double low = feature.scaled(feature.least);
+  const double high = feature.scaled(feature.greatest);
+  const double spacing = std::numeric_limits<float>::epsilon() * std::max(std::abs(low), std::abs(high));
+  if (options_.graph.precision == Precision::float64 || high == low || high - low > fewest_levels * spacing) return;
+  throw Error(fmt::format("float32 cannot tell the values of column '{}' apart, as they lie within {} of {}",
+                          feature.name, brief(feature.greatest - feature.least), brief(feature.least)),
+              {}, "scale it, or write precision = \"float64\"");
 }
 
 Net Learner::connect(const Plant& plant, const std::string& action, const std::string& outcome) {
@@ -150,6 +219,26 @@ void Learner::require_sequence(const Value& value) const {
               "if they are steps in time, add `sequence = true` under [data]");
 }
 
+Value Learner::with_own_starts(const Value& loss) {
+  constexpr const char* record_input = "row:record";
+  std::vector<double>& numbers = dataset_.training.inputs[record_input] = {};
+  for (std::size_t n = 0; n < training_rows_.records.size(); ++n)
+    numbers.insert(numbers.end(), training_rows_.records[n], static_cast<double>(n));
+  if (dataset_.validation) dataset_.validation->inputs[record_input].resize(validation_rows_.rows.size());
+
+  const Values starts = start_weights({loss});
+  return transplant({loss}, model_.graph, [&](const Value& leaf) {
+    if (std::ranges::count(starts, leaf.id(), &Value::id) == 0) return leaf;
+    Value start = leaf;
+    for (std::size_t n = 1; n < training_rows_.records.size(); ++n) {
+      Variable own = model_.graph.variable(leaf.name());
+      own.name += fmt::format(".record{}", n + 1);
+      start = where(model_.graph.input(record_input) == static_cast<double>(n), model_.graph.add(own), start);
+    }
+    return start;
+  })[0];
+}
+
 void Learner::prepare(const Value& loss, const Stage& stage) {
   for (const Value& value : {loss, stage.stop.monitor.empty() ? loss : stage.stop.monitor}) {
     require_sequence(value);
@@ -162,6 +251,8 @@ void Learner::prepare(const Value& loss, const Stage& stage) {
 
 void Learner::check(const Value& loss, const Stage& stage) {
   prepare(loss, stage);
+  if (stage.own_starts && (stage.segment != 0 || start_weights({loss}).empty()))
+    throw Error("'own_starts' needs whole records, and a prev whose start is a param");
   check_stage(loss, dataset_, stage);
 }
 
@@ -174,10 +265,11 @@ const History& Learner::train(const Value& loss, const Stage& stage, const RunOp
     spent += calls() - counted;
     counted = calls();
   };
-  model_.history.push_back(trainer_.train(loss, dataset_, stage, options, [&](Archive& state) {
-    count_calls();
-    state(spent);
-  }));
+  model_.history.push_back(
+      trainer_.train(stage.own_starts ? with_own_starts(loss) : loss, dataset_, stage, options, [&](Archive& state) {
+        count_calls();
+        state(spent);
+      }));
   count_calls();
   if (model_.inversion) model_.inversion->plant_calls += spent;
   return model_.history.back();
@@ -193,7 +285,9 @@ Model Learner::combined(std::vector<std::size_t> members, Combine combine) const
   }
   if (combine == Combine::trimmed) members = model_.trimmed(members);
   if (combine == Combine::best) members = {model_.best_of(members)};
-  return model_.with_members(members);
+  Model result = model_.with_members(members);
+  result.trained_on = result.digest(given_);
+  return result;
 }
 
 Scores Learner::training_scores(const Model& model, std::size_t warmup) const {
@@ -222,6 +316,11 @@ std::vector<std::vector<double>> Learner::out_of_fold(const Values& values) cons
 }
 
 std::optional<Scores> Learner::out_of_fold_scores(std::size_t warmup, Combine combine) const {
+  const std::optional<CrossValidation> validation = cross_validation(combine);
+  return validation ? std::optional(score(*validation, table_, training_rows_, warmup)) : std::nullopt;
+}
+
+std::optional<CrossValidation> Learner::cross_validation(Combine combine) const {
   std::vector<Model> models;
   for (std::size_t fold = 0; fold < options_.folds; ++fold) {
     std::vector<std::size_t> members = model_.sound_members();
@@ -230,7 +329,7 @@ std::optional<Scores> Learner::out_of_fold_scores(std::size_t warmup, Combine co
     models.push_back(combined(members, combine));
   }
   if (models.empty()) return std::nullopt;
-  return score_out_of_fold(models, dataset_.training.inputs.at(Dataset::fold_input), table_, training_rows_, warmup);
+  return CrossValidation{std::move(models), folds()};
 }
 
 }  // namespace weft

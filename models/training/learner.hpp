@@ -20,6 +20,12 @@ struct LearnerOptions {
   std::size_t folds = 0;
   /// Independent rows with the same value in this column are held out together.
   std::string related;
+  /// Without such a column, rows that agree in these inputs are.
+  std::vector<std::string> inputs;
+  std::vector<std::string> targets;
+  /// Cells of these columns that lie absurdly far from all others are not trained on. Their rows are left out, unless
+  /// they are many and can be filled in. A sequence is refused.
+  std::vector<std::string> screened;
   /// Rows that lack a value in one of these columns are left out.
   std::vector<std::string> required;
   /// Missing cells of other columns are filled in.
@@ -63,36 +69,51 @@ class Learner {
   /// The model with every member, in the graph that is being trained.
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] Graph graph() const { return model_.graph; }
+  /// Without its wild cells.
   [[nodiscard]] const Table& table() const { return table_; }
+  [[nodiscard]] const Table& given_table() const { return given_; }
 
   [[nodiscard]] bool has_validation() const { return dataset_.validation.has_value(); }
   [[nodiscard]] Scores training_scores(const Model& model, std::size_t warmup = 0) const;
   [[nodiscard]] Scores validation_scores(const Model& model, std::size_t warmup = 0) const;
-  /// The rows of `source` that are whole enough, with those that are held out together as records.
+  /// The rows of `source` that are whole enough, in the units that are held out together.
   [[nodiscard]] Rows usable_rows(const Table& source) const;
   /// The rows of the table that are trained or validated on.
   [[nodiscard]] std::size_t rows_in_use() const;
   [[nodiscard]] const Rows& training_rows() const { return training_rows_; }
   /// The rows that are held out for validation.
-  [[nodiscard]] Table validation_part() const { return validation_table().only(validation_rows_.rows); }
+  [[nodiscard]] Table validation_part() const { return validation_table().only(validation_rows_.distinct()); }
   [[nodiscard]] const std::vector<double>& training_values(const Group& group) const {
     return dataset_.training.inputs.at(group.name);
   }
   /// With as many members as folds: `values` on each training row, by the member that was not trained on it.
   [[nodiscard]] std::vector<std::vector<double>> out_of_fold(const Values& values) const;
-  /// Each row as the members that were not trained on it predict it; empty without folds, or if a fold has diverged.
+  /// The members of each fold as a model; empty without folds, or if a fold has diverged.
+  [[nodiscard]] std::optional<CrossValidation> cross_validation(Combine combine = Combine::mean) const;
+  /// The fold of each training row.
+  [[nodiscard]] const std::vector<double>& folds() const { return dataset_.training.inputs.at(Dataset::fold_input); }
+  /// Each row as the members that were not trained on it predict it.
   [[nodiscard]] std::optional<Scores> out_of_fold_scores(std::size_t warmup = 0, Combine combine = Combine::mean) const;
+  /// What was done with the rows, and with cells that cannot be trusted.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   [[nodiscard]] Model combined(std::vector<std::size_t> members, Combine combine) const;
+  Table screened(const Table& source);
+  void hold_out();
+  void add_row_weights();
+  void require_resolution(const Feature& feature) const;
   void require_sequence(const Value& value) const;
+  [[nodiscard]] Value with_own_starts(const Value& loss);
   void prepare(const Value& loss, const Stage& stage);
   void add_noise(const Value& input);
   void add_input(const std::string& name, const Group& group);
   [[nodiscard]] const Table& validation_table() const;
 
-  Table table_;
   LearnerOptions options_;
+  std::vector<std::string> notes_;
+  Table given_;
+  Table table_;  // screened
   Rows training_rows_;
   Rows validation_rows_;
   Dataset dataset_;

@@ -23,27 +23,32 @@ Value state(Graph& graph, const char* name, Precision precision) {
   return graph.add({name, {.axes = graph.axes() - Axes::data, .precision = precision}, Variable::Role::state, {0}});
 }
 
-/// Each row's weight over the mean of all rows' weights, so that their scale does not change the rate.
-Value relative_weight(Graph& graph, const std::vector<double>& weights) {
+/// Each row's weight over the mean of those that are not 0, so that their scale does not change the rate.
+Value relative(const Value& weight, const std::vector<double>& weights) {
   const double total = std::reduce(weights.begin(), weights.end());
   if (!(total > 0) || std::ranges::min(weights) < 0) throw Error("row weights must be at least 0, and not all 0");
-  const Value weight = graph.input(Dataset::weight_input, {}, Precision::float64);
-  return convert(weight * (static_cast<double>(weights.size()) / total), graph.options().precision);
+  return weight * (static_cast<double>(std::ssize(weights) - std::ranges::count(weights, 0)) / total);
 }
 
 /// `counts` is 1 for the rows that are scored, and 0 for the others.
-Tally tally_of(const Value& value, const Value& counts, const Data& data) {
+Tally tally_of(const Value& value, Value counts, const Data& data) {
   const auto for_each_row = [](const Value& x) { return broadcast(x, x.type().with(x.type().axes | Axes::data)); };
   const Precision precision = value.type().precision;
-  Tally tally{for_each_row(value) * convert(counts, precision), sum_over(for_each_row(counts), Axes::data)};
+  Value terms = for_each_row(value) * convert(counts, precision);
   if (const auto weights = data.inputs.find(Dataset::weight_input); weights != data.inputs.end()) {
-    Graph graph = value.graph();
-    tally.terms = tally.terms * convert(relative_weight(graph, weights->second), precision);
+    const Value weight = value.graph().input(Dataset::weight_input, {}, Precision::float64);
+    terms = terms * convert(relative(weight, weights->second), precision);
+    counts = counts * convert(weight > 0, counts.type().precision);
   }
-  return tally;
+  return {terms, sum_over(for_each_row(counts), Axes::data)};
 }
 
 }  // namespace
+
+Plan Tally::plan(const Order& order, std::size_t window) const {
+  constexpr std::size_t records_side_by_side = 64;
+  return is_causal({terms}) ? Plan::over(order, records_side_by_side, window) : Plan::over(order, all, 0);
+}
 
 std::vector<Update> Tally::updates() const {
   Graph graph = terms.graph();
@@ -92,6 +97,8 @@ Objective::Objective(const Value& row_loss, const Stage& stage, const Dataset& d
   Value learnt = stage.burn_in == 0 ? graph.constant(1) : graph.step() >= static_cast<double>(stage.burn_in);
   Value scored = learnt;
   if (data.folds > 0) {
+    if (sums_over(roots, Axes::row))
+      throw Error("a loss that sums over rows would read the rows that 'folds' holds out");
     const Value held_out = graph.input(Dataset::fold_input) == state(graph, fold_variable, graph.options().precision);
     scored = scored * held_out;
     learnt = learnt * (1 - held_out);

@@ -12,6 +12,10 @@ struct Tally {
   /// Adds both to their variables.
   [[nodiscard]] std::vector<Update> updates() const;
 
+  /// For a pass over all of `order` with the weights held still: in blocks of records and windows of steps, unless a
+  /// row's term needs the others.
+  [[nodiscard]] Plan plan(const Order& order, std::size_t window) const;
+
   Value terms;  // of each row, times its weight; 0 for a row that does not count
   Value rows;   // within one window of one batch
 };

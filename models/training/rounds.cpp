@@ -1,6 +1,7 @@
 #include "weft/models/training/rounds.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <boost/container_hash/hash.hpp>
 #include <fmt/core.h>
@@ -72,10 +73,11 @@ class Rounds {
       });
       running = unfinished();
       const bool stops = !running.empty() && options_.on_progress &&
-                         !options_.on_progress({name, mean_epoch(), context_.stage.epochs, running[0].loss(),
-                                                Seconds(Clock::now() - start).count()});
+                         !goes_on({name, mean_epoch(), context_.stage.epochs, running[0].loss(),
+                                   Seconds(Clock::now() - start).count()});
       if (options_.checkpoint != nullptr && (stops || running.empty() || Clock::now() >= next_snapshot_)) snapshot();
       if (!stops) continue;
+      if (!options_.can_end_early) throw Cancelled();
       for (Cohort& cohort : running) cohort.interrupt();
       return;
     }
@@ -83,6 +85,22 @@ class Rounds {
 
  private:
   std::span<Cohort> unfinished() { return {std::ranges::find_if_not(cohorts_, &Cohort::finished), cohorts_.end()}; }
+
+  /// The graph holds the running weights only for the call, since a stage that fails must leave it as it was.
+  bool goes_on(const Progress& progress) {
+    if (!options_.shows_weights) return options_.on_progress(progress);
+    Store shown;
+    for (const std::string& name : context_.graph.weights()) {
+      if (context_.store.contains(name)) shown[name] = context_.store.at(name);
+    }
+    for (const Cohort& cohort : cohorts_) cohort.show_weights(shown);
+    auto exchange = [graph = context_.graph](Store* other) mutable {
+      for (auto& [name, values] : *other) graph.assign(name, std::exchange(values, graph.variable(name).values));
+    };
+    exchange(&shown);
+    const std::unique_ptr<Store, decltype(exchange)> restore(&shown, exchange);
+    return options_.on_progress(progress);
+  }
 
   [[nodiscard]] std::size_t mean_epoch() const {
     std::size_t total = 0;

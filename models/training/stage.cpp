@@ -12,6 +12,12 @@ Value noise(Graph graph, std::size_t width) { return graph.input("noise:" + std:
 
 bool is_noise(const Value& input) { return input.name().starts_with("noise:"); }
 
+RunOptions RunOptions::to_the_end() const {
+  RunOptions own = *this;
+  own.can_end_early = own.shows_weights = false;
+  return own;
+}
+
 RunOptions RunOptions::for_one_of_many(std::size_t number) const {
   RunOptions own = *this;
   own.executor.threads = 1;
@@ -20,7 +26,8 @@ RunOptions RunOptions::for_one_of_many(std::size_t number) const {
 }
 
 const char* to_string(Ending ending) {
-  constexpr std::array names{"epochs", "target", "patience", "steep", "converged", "interrupted", "diverged"};
+  constexpr std::array names{"epochs",    "target",  "patience",    "steep",
+                             "converged", "stalled", "interrupted", "diverged"};
   return names.at(static_cast<std::size_t>(ending));
 }
 

@@ -57,6 +57,11 @@ struct Lbfgs {
 
 using Method = std::variant<Adam, Sgd, LevenbergMarquardt, Lbfgs>;
 
+/// Whether it takes steps at a rate, a batch at a time.
+inline bool is_descent(const Method& method) {
+  return std::holds_alternative<Adam>(method) || std::holds_alternative<Sgd>(method);
+}
+
 struct Stage {
   std::string name;
   /// Patterns over weights. By default all that are not frozen are trained. `freeze` wins over `train`.
@@ -73,7 +78,7 @@ struct Stage {
   bool keep_optimizer = false;
 
   std::size_t epochs = 1000;
-  /// Rows for each update or, in a sequence, records side by side.
+  /// Rows for each update or, in a sequence, records side by side. A loss that sums over rows takes them all.
   std::size_t batch = 32;
   /// Makes an epoch this many batches, taken in turn from the data. 0 is one pass over all of it.
   std::size_t batches_per_epoch = 0;
@@ -85,6 +90,8 @@ struct Stage {
   std::size_t burn_in = 0;
   /// The first steps, during which `measured` gives the measurement. By default those of `burn_in`.
   std::optional<std::size_t> warmup;
+  /// For a `Learner`: each record after the first trains its own copy of the weights that are the `start` of a `prev`.
+  bool own_starts = false;
   Shuffle shuffle = Shuffle::records;
   StopRule stop;
 };
@@ -99,6 +106,8 @@ struct Dataset {
   Data training;
   std::optional<Data> validation;
   std::size_t folds = 0;
+  /// Where each training row stands in its table, for messages. By default that is its position.
+  std::vector<std::size_t> table_rows;
 };
 
 /// The variable that says for how many steps `measured` gives the measurement.
@@ -120,11 +129,17 @@ class Checkpoint;
 
 struct RunOptions {
   ExecutorOptions executor;
-  /// Called between epochs, about every `round_seconds`. Returning false ends the stage.
+  /// Called between epochs, about every `round_seconds`, with the weights of that moment in the graph. Returning false
+  /// ends the stage; `fit`, `invert` and `search`, which have no result until they are done, then throw `Cancelled`.
   std::function<bool(const Progress&)> on_progress;
   Checkpoint* checkpoint = nullptr;
   double round_seconds = 0.1;
+  /// False spares the copying of the weights for an `on_progress` that does not read them.
+  bool shows_weights = true;
+  bool can_end_early = true;
 
+  /// For work that is of no use unless it is finished.
+  [[nodiscard]] RunOptions to_the_end() const;
   /// For one of several runs side by side. Only the first reports its progress.
   [[nodiscard]] RunOptions for_one_of_many(std::size_t number) const;
 };
@@ -135,7 +150,14 @@ class Divergence : public Failure {
   using Failure::Failure;
 };
 
-enum class Ending : std::uint8_t { epochs, target, patience, steep, converged, interrupted, diverged };
+/// `on_progress` has stopped work that has no result before its end.
+class Cancelled : public Failure {
+ public:
+  Cancelled() : Failure("the work was cancelled") {}
+};
+
+/// A stage has `stalled` if it cannot go on because some constant has no effect on the loss where it stands.
+enum class Ending : std::uint8_t { epochs, target, patience, steep, converged, stalled, interrupted, diverged };
 const char* to_string(Ending ending);
 
 /// What became of one member in one stage.
@@ -147,7 +169,9 @@ struct Outcome {
     double loss;  // the mean over that epoch's rows, each taken before its update
   };
 
-  void archive(Archive& state) { state(epochs, ending, score, met_target_at, curve, standard_errors); }
+  void archive(Archive& state) {
+    state(epochs, ending, score, met_target_at, curve, standard_errors, has_serial_residuals);
+  }
 
   std::size_t epochs = 0;
   Ending ending = Ending::epochs;
@@ -158,6 +182,8 @@ struct Outcome {
   std::vector<Point> curve;
   /// By weight, after a least-squares fit of single numbers with no penalty.
   std::map<std::string, double> standard_errors;
+  /// The residuals follow one another from row to row, and the standard errors allow for that.
+  bool has_serial_residuals = false;
 };
 
 struct History {

@@ -58,6 +58,8 @@ class Stepper {
   /// Gives each member's loss; Adam and SGD also take an empty span, for none. Returns false once no further epoch
   /// would help.
   virtual bool run_epoch(std::size_t epoch, std::span<double> losses) = 0;
+  /// Why, once it has.
+  [[nodiscard]] virtual Ending ending() const { return Ending::converged; }
   /// All that it carries from one epoch to the next.
   virtual void archive(Archive& state) = 0;
   /// Adds what it knows of the weights as they now are.

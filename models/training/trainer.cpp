@@ -11,6 +11,7 @@
 #include "weft/graph/walk.hpp"
 #include "weft/models/solvers/batches.hpp"
 #include "weft/models/solvers/solvers.hpp"
+#include "weft/models/training/diagnosis.hpp"
 #include "weft/models/training/rounds.hpp"
 
 namespace weft {
@@ -26,10 +27,6 @@ void check_settings(const Stage& stage, const Dataset& data) {
   if (data.training.records.empty() && (stage.segment != 0 || stage.burn_in != 0 || stage.window > 1)) {
     throw Error("'window', 'segment' and 'burn_in' need rows that are declared a sequence");
   }
-}
-
-bool is_descent(const Method& method) {
-  return std::holds_alternative<Adam>(method) || std::holds_alternative<Sgd>(method);
 }
 
 void check_backend(const Stage& stage, Backend backend) {
@@ -106,8 +103,8 @@ Store starting_values(const Graph& graph, const Stage& stage, const Dataset& dat
   return store;
 }
 
-void compile_scorer(StageContext& context, const Program& score, const Data& data, ExecutorOptions options) {
-  constexpr std::size_t records_side_by_side = 64;
+void compile_scorer(StageContext& context, const Tally& monitor, const Data& data, ExecutorOptions options) {
+  const Program score{.updates = monitor.updates()};
   const Stage& stage = context.stage;
   context.scored_rows = natural_order(score.roots(), data);
   const std::size_t checks = stage.stop.is_named() ? stage.epochs / stage.stop.every + 1 : 1;
@@ -115,7 +112,7 @@ void compile_scorer(StageContext& context, const Program& score, const Data& dat
   if (options.backend == Backend::compiler) {
     options.backend = quickest_backend(score.roots(), context.scored_rows.rows.size() * checks * cohorts);
   }
-  context.scorer = Pass(score, Plan::over(context.scored_rows, records_side_by_side, 1), data, options);
+  context.scorer = Pass(score, monitor.plan(context.scored_rows, 1), data, options);
 }
 
 }  // namespace
@@ -150,21 +147,19 @@ History Trainer::train(const Value& loss, const Dataset& data, const Stage& stag
   }
 
   if (stepper) stepper->compile(options.executor);
-  StageContext context{stage, members, lanes, store, history.members, stepper.get()};
+  StageContext context{stage, graph, members, lanes, store, history.members, stepper.get()};
   context.has_costly_losses = options.executor.backend == Backend::cuda;
-  compile_scorer(context, {.updates = objective.monitor.updates()}, data.validation ? *data.validation : data.training,
-                 options.executor);
+  compile_scorer(context, objective.monitor, data.validation ? *data.validation : data.training, options.executor);
   history.compile_seconds = seconds_since(start);
 
   run_rounds(context, problem, data, history.stage, options, also);
   history.run_seconds = seconds_since(start) - history.compile_seconds;
 
   if (std::ranges::all_of(history.members, [](const Outcome& outcome) { return std::isnan(outcome.score); })) {
-    throw Divergence(
-        fmt::format("stage {} diverged at epoch {}: its loss is not a finite number; lower the rate, "
-                    "set 'clip', or start where the arguments of log, sqrt and / are within their range",
-                    history.stage, history.members[0].epochs));
+    throw Divergence(explain_divergence(loss, data, stage, history));
   }
+  if (std::ranges::all_of(history.members, never_began)) throw Divergence(explain_stall(history));
+
   ++stages_;
   if (!stage.keep_optimizer) optimizer_state_.clear();
   for (const Value& variable : stepper ? stepper->learnt() : Values()) {

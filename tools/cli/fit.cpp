@@ -24,8 +24,10 @@ std::string as_text(const Fitted& fitted) {
   }
   const std::optional<double> one_step = fitted.held_out.mse_one_step;
   const std::string kind =
-      one_step ? fmt::format("That is free-running. One step ahead, given the error before, it is {}.\n",
-                             brief(std::sqrt(*one_step)))
+      one_step ? fmt::format(
+                     "That is free-running{}. One step ahead, given the error before, it is {}.\n",
+                     fitted.predictions.warmup > 0 ? fmt::format(", with --warmup {}", fitted.predictions.warmup) : "",
+                     brief(std::sqrt(*one_step)))
                : "";
   if (fitted.mean_is_as_good) return aligned(rows) + kind + "The inputs do not help: a constant is as good.\n";
   return aligned(rows) + kind + (fitted.linear_is_as_good ? "A linear model is as good on these data.\n" : "");
@@ -41,11 +43,12 @@ void fit(const Arguments& arguments) {
                            .inputs = arguments.inputs,
                            .sequence = arguments.sequence,
                            .group = arguments.group,
+                           .time = arguments.time,
                            .seed = arguments.seed.value_or(0),
                            .file = data_file_of(arguments),
                            .run = run.options()};
   const Fitted fitted = weft::fit(table, options);
-  run.save(fitted.model, table);
+  run.save(fitted.model, table, fitted.predictions.warmup, &fitted.predictions);
   if (!arguments.model.empty()) write_atomically(arguments.model, fitted.model.recipe);
 
   for (const std::string& text : fitted.notes) {
@@ -54,6 +57,7 @@ void fit(const Arguments& arguments) {
   if (!arguments.json) return print(fmt::format("{}saved {}\n", as_text(fitted), arguments.output));
   print_json({{"output", arguments.output},
               {"held_out", to_json(fitted.held_out)},
+              {"warmup", fitted.predictions.warmup},
               {"linear", to_json(fitted.linear)},
               {"mean", to_json(fitted.mean)},
               {"linear_is_as_good", fitted.linear_is_as_good},

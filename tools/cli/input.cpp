@@ -13,8 +13,7 @@ std::pair<std::string, std::string> assignment(const std::string& text, const ch
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-Table read_data(const Arguments& arguments) {
-  TableFormat format;
+Table read_data(const Arguments& arguments, TableFormat format) {
   for (const auto& [key, values] : arguments.format) {
     for (const std::string& value : values) format.set(key, value);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "commands.hpp"
+#include "weft/models/data/read.hpp"
 #include "weft/models/files/model_file.hpp"
 
 // From arguments to what the library takes.
@@ -10,7 +11,7 @@ namespace weft::cli {
 std::pair<std::string, std::string> assignment(const std::string& text, const char* option, const char* form);
 
 /// DATA, with a note of whatever was passed over in it.
-Table read_data(const Arguments& arguments);
+Table read_data(const Arguments& arguments, TableFormat format = {});
 /// How a model file that is written to `--model-file` names DATA.
 DataFile data_file_of(const Arguments& arguments);
 /// Its results are logged beside the output, if there is one.

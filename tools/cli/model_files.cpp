@@ -35,7 +35,7 @@ void print_scores(const ModelFile& file, const Model& model, const Arguments& ar
     entry["compile_seconds"] = stage.compile_seconds;
     entry["run_seconds"] = stage.run_seconds;
   }
-  std::string text = standard_errors(model).empty() ? "" : describe_weights(model);
+  std::string text = is_equation(model) ? describe_weights(model) : "";
   const std::size_t warmup = file.warmup();
   json["warmup"] = warmup;
   const auto add = [&](const char* key, const char* rows, const Scores& scores) {
@@ -84,7 +84,9 @@ void train(const Arguments& arguments) {
   const Model model = run_stages(file, run);
   const Learner& learner = file.learner();
   const bool shows_held_out = !arguments.report.empty() && learner.has_validation();
-  run.save(model, shows_held_out ? learner.validation_part() : learner.table(), file.warmup());
+  const std::optional<HeldOut> out_of_fold = arguments.report.empty() ? std::nullopt : file.out_of_fold();
+  run.save(model, shows_held_out ? learner.validation_part() : learner.given_table(), file.warmup(),
+           out_of_fold ? &*out_of_fold : nullptr);
   if (!sounds.empty()) write_notes(model, learner.table(), sounds[0], sounds[1]);
   print_scores(file, model, arguments);
 }

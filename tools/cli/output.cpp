@@ -71,6 +71,13 @@ std::map<std::string, double> standard_errors(const Model& model) {
   return model.history.back().members[0].standard_errors;
 }
 
+bool is_equation(const Model& model) {
+  const std::vector<std::string> names = model.graph.weights();
+  return !names.empty() && std::ranges::all_of(names, [&](const std::string& name) {
+    return model.graph.variable(name).values.size() == 1;
+  });
+}
+
 std::string describe_weights(const Model& model) {
   const std::map<std::string, double> errors = standard_errors(model);
   std::vector<std::vector<std::string>> rows;
@@ -85,7 +92,17 @@ std::string describe_weights(const Model& model) {
     }
     if (weight.role == Variable::Role::frozen) row.emplace_back("frozen");
   }
-  return aligned(rows, 4);
+  std::string text = aligned(rows, 4);
+  const auto is_scaled = [](const Group& group) {
+    return std::ranges::any_of(group.features,
+                               [](const Feature& f) { return f.origin != 0 || f.unit != 1 || f.base != 0; });
+  };
+  const auto is_printed = [](const std::vector<std::string>& row) { return row[1].starts_with('='); };
+  if (std::ranges::any_of(rows, is_printed) && std::ranges::any_of(model.groups, is_scaled))
+    text += "These act on scaled columns, so they are not in the data's units; scale = \"none\" keeps those.\n";
+  if (!errors.empty() && model.history.back().members[0].has_serial_residuals)
+    text += "The residuals follow one another from row to row, and the standard errors allow for that.\n";
+  return text;
 }
 
 std::string describe(const History& history) {
@@ -101,8 +118,14 @@ std::string describe(const History& history) {
   std::string text = fmt::format("stage {}: {} epochs, score {}", history.stage, spread_of(epochs).median,
                                  brief(spread_of(scores).median));
   if (are_many) text += fmt::format(" (medians of {} members)", history.members.size());
-  constexpr std::array reasons{
-      "", "met the target", "ran out of patience", "fell steeply", "converged", "interrupted", "diverged"};
+  constexpr std::array reasons{"",
+                               "met the target",
+                               "ran out of patience",
+                               "fell steeply",
+                               "converged",
+                               "stalled, since a constant has no effect where it stands",
+                               "interrupted",
+                               "diverged"};
   for (const auto& [ending, count] : endings) {
     if (ending == Ending::epochs) continue;
     text +=

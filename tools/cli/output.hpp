@@ -22,6 +22,9 @@ void print_table(const Table& table, bool as_json);
 std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size_t labels = 1);
 /// Those of the last stage, for a model of one member.
 std::map<std::string, double> standard_errors(const Model& model);
+/// Whether all its weights are single numbers, and so are worth printing.
+bool is_equation(const Model& model);
+
 /// A row for each weight: its shape or, for a single number, its value and any standard error.
 std::string describe_weights(const Model& model);
 std::string describe(const History& history);

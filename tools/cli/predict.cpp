@@ -9,28 +9,15 @@
 #include "weft/graph/walk.hpp"
 #include "weft/models/inverse/outcomes.hpp"
 #include "weft/models/inverse/refine.hpp"
+#include "weft/models/model/beside_data.hpp"
 #include "weft/models/model/start_state.hpp"
 #include "weft/models/storage/weft_file.hpp"
 
 namespace weft::cli {
 namespace {
 
-/// Counted from 1, and the first few only.
-std::string listed(std::vector<std::size_t> rows) {
-  constexpr std::size_t most = 10;
-  const std::string more = rows.size() > most ? fmt::format(" and {} more", rows.size() - most) : "";
-  rows.resize(std::min(rows.size(), most));
-  for (std::size_t& row : rows) ++row;
-  return fmt::format("{}{}", fmt::join(rows, ", "), more);
-}
-
-void note_cautions(const Model& model, const Table& table) {
-  for (const auto& [column, outside, filled] : cautions(model, table)) {
-    if (filled > 0)
-      note(fmt::format("column '{}' lacks {} values, which are filled in as in training", column, filled));
-    if (!outside.empty())
-      note(fmt::format("column '{}' is outside the training range in row {}", column, listed(outside)));
-  }
+void note_all(const std::vector<std::string>& notes) {
+  for (const std::string& text : notes) note(text);
 }
 
 void note_misses(const Model& model, const Table& designs, bool are_refined) {
@@ -40,15 +27,15 @@ void note_misses(const Model& model, const Table& designs, bool are_refined) {
   for (std::size_t n = 0; n < designs.rows(); ++n) {
     const std::size_t row =
         designs.names()[0] == "row" ? static_cast<std::size_t>(designs.column("row").number(n)) - 1 : n;
-    if (reached.number(n) != 0 || (!missed.empty() && missed.back() == row)) continue;
+    if (reached.is_missing(n) || reached.number(n) != 0 || (!missed.empty() && missed.back() == row)) continue;
     missed.push_back(row);
     if (missed.size() > 1) continue;
     for (const std::string& column : designs.expand({"*_achieved"}))
       nearest.push_back(fmt::format("{} = {}", column, brief(designs.column(column).number(n))));
   }
   if (missed.empty()) return;
-  note(fmt::format("by {}, the target is not reached in row {}; the nearest for row {} is {}{}",
-                   to_string(best_witness(model)), listed(missed), missed[0] + 1, fmt::join(nearest, ", "),
+  note(fmt::format("by {}, the target is not reached in {}; the nearest for row {} is {}{}",
+                   to_string(best_witness(model)), listed_rows(missed), missed[0] + 1, fmt::join(nearest, ", "),
                    are_refined ? "" : "; --refine searches further"));
 }
 
@@ -75,29 +62,36 @@ Model load_for_data(const Arguments& arguments) {
 
 void predict(const Arguments& arguments) {
   const Model model = load_for_data(arguments);
-  const Table table = read_data(arguments);
+  const Table table = read_data(arguments, {.keeps_rows = !arguments.format.contains("close_gaps")});
+  const std::vector<std::string> kept = table.expand(arguments.kept);
   const bool searches = arguments.refine || arguments.designs;
   const bool shows_outcomes = searches || !arguments.plant.empty();
   if (shows_outcomes && arguments.interval) throw Error("an inverse has no intervals");
 
+  const Rows readable = readable_rows(model, table);
   std::optional<Table> checked;
   if (shows_outcomes || (model.inversion && model.inversion->space)) {
-    checked = refine(model, table, {arguments.designs.value_or(1), searches, arguments.threads});
+    const Table targets = table.with_missing(model.markers).only(readable.rows);
+    checked = with_rows_of(table, readable.rows,
+                           refine(model, targets, {arguments.designs.value_or(1), searches, arguments.threads}));
     note_misses(model, *checked, searches);
   }
   const Table predicted =
       checked && shows_outcomes
           ? *checked
           : weft::predict(model, table, {.warmup = arguments.warmup, .interval = arguments.interval});
-  note_cautions(model, table);
-  print_table(predicted, arguments.json);
+  note_all(readable.notes);
+  note_all(notes_on(cautions(model, table)));
+  print_table(with_columns_of(table, kept, predicted), arguments.json);
 }
 
 void eval(const Arguments& arguments) {
   const Model model = load_for_data(arguments);
   const Table table = read_data(arguments);
   const std::vector<Scores> parts = score(model, table, {arguments.warmup, arguments.by});
-  note_cautions(model, table);
+  note_all(notes_on(cautions(model, table)));
+  if (model.sequence.declared) note_all(Rows::all(table, model.sequence).notes);
+  if (model.was_trained_on(table)) note("the model was trained on this table, so these errors flatter it");
   if (!model.sequence.declared && parts[0].rows < table.rows())
     note(fmt::format("{} rows lack a target, and are left out", table.rows() - parts[0].rows));
 

@@ -69,10 +69,13 @@ RunOptions Run::options(bool can_end_early) {
                 static_cast<double>(p.epoch) / static_cast<double>(p.epochs), p.seconds);
     return !(is_stopping_ && can_end_early_);
   };
-  return {executor_of(arguments_), on_progress, &checkpoint_};
+  return {.executor = executor_of(arguments_),
+          .on_progress = on_progress,
+          .checkpoint = &checkpoint_,
+          .shows_weights = false};
 }
 
-void Run::save(const Model& model, const Table& data, std::size_t warmup) {
+void Run::save(const Model& model, const Table& data, std::size_t warmup, const HeldOut* held_out) {
   status.clear();
   std::unique_lock lock(saving_);
   if (is_stopping_ && can_end_early_) {
@@ -88,6 +91,7 @@ void Run::save(const Model& model, const Table& data, std::size_t warmup) {
   lock.unlock();
   write_report(arguments_, [&](ReportOptions page) {
     page.warmup = warmup;
+    page.held_out = held_out;
     return weft::report(model, data, page);
   });
 }

@@ -23,7 +23,7 @@ class Run {
   /// With `can_end_early`, a signal ends the stage, and `save` then keeps the model as it stands beside the output.
   RunOptions options(bool can_end_early = false);
   /// Writes the model and, if it was asked for, its report on `data`.
-  void save(const Model& model, const Table& data, std::size_t warmup = 0);
+  void save(const Model& model, const Table& data, std::size_t warmup = 0, const HeldOut* held_out = nullptr);
 
   StatusLine status;
 
