@@ -1,6 +1,7 @@
 test_sources = files(
   'graph/autodiff.cpp',
   'graph/building.cpp',
+  'graph/executor.cpp',
   'graph/gpu.cpp',
   'graph/guards.cpp',
   'graph/random_graphs.cpp',
@@ -10,7 +11,9 @@ test_sources = files(
   'models/c_export.cpp',
   'models/distal.cpp',
   'models/dynamics.cpp',
+  'models/equations.cpp',
   'models/fit.cpp',
+  'models/held_out.cpp',
   'models/hybrid.cpp',
   'models/inverse.cpp',
   'models/layers.cpp',
@@ -27,6 +30,7 @@ test_sources = files(
   'models/statistics.cpp',
   'models/storage.cpp',
   'models/tables.cpp',
+  'models/timeline.cpp',
   'models/training.cpp',
   'ops/edges.cpp',
   'ops/table.cpp',
@@ -36,6 +40,7 @@ test_sources = files(
   'tools/limits.cpp',
   'tools/manual.cpp',
   'tools/outputs.cpp',
+  'tools/predict.cpp',
   'tools/simulators.cpp',
 )
 

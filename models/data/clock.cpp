@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include <boost/algorithm/string.hpp>
@@ -239,8 +240,11 @@ std::string find_clock(const Table& table, const Sequence& sequence, const std::
     const bool seldom_turns = std::min(forward, back) <= 0.1 * std::max(forward, back);
     const bool is_clock = is_dated || (is_named ? (sequence.declared ? seldom_turns : runs_one_way)
                                                 : runs_one_way && Pace(intervals).is_even);
-    // Of a date and a time of day, the one that moves more often is the finer.
-    const std::pair claim(is_dated || is_named, forward + back);
+    // Of a date and a time of day, the steps of a sequence need the finer, and stretches of a table the longer.
+    const double span = std::accumulate(times.begin(), times.end(), -HUGE_VAL, fmax) -
+                        std::accumulate(times.begin(), times.end(), HUGE_VAL, fmin);
+    const std::pair claim =
+        sequence.declared ? std::pair(is_dated || is_named, std::max(forward, back)) : std::pair(is_dated, span);
     if (is_clock && claim.second > 0 && claim > best_claim) std::tie(best, best_claim) = std::pair(name, claim);
   }
   return best;

@@ -195,7 +195,7 @@ class Identification {
     // A start that was trained for the stretch is not that of the table.
     const std::size_t warmup = warmup_ == 0 && stretch[0] != rows_.rows[0] ? 50 : warmup_;
     const HeldOut predictions{rows_, validation->predict(table_, rows_, warmup), warmup};
-    Trial trial{family, predictions, score(validation->models[0], table_, predictions), 0};
+    Trial trial{family, predictions, score_held_out(validation->models[0], table_, predictions), 0};
     for (std::size_t n = 0; n < trial.scores.columns.size(); ++n)
       trial.error += trial.scores.columns[n].rmse * survey_.target.features[n].gain();
     return std::isfinite(trial.error) ? std::optional(std::move(trial)) : std::nullopt;

@@ -28,6 +28,7 @@ Table first_rows(const Table& table, std::size_t count) {
 class Inverter {
  public:
   Inverter(const std::optional<Table>& data, InvertOptions options) : options_(std::move(options)) {
+    options_.run = options_.run.to_the_end();
     if (!(options_.effort > 0) || options_.effort > 1e4) throw Error("the effort must be above 0, and at most 10,000");
     if (options_.plant) tests_ = std::clamp<std::size_t>(options_.plant_calls / 10, 1, 200);
     if (options_.plant && options_.plant_calls < (data ? 2 : 60))

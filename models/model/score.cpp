@@ -225,8 +225,10 @@ Scores score_of_mean(const Group& group, const Numbers& measured, std::span<cons
   Numbers means;
   Numbers kept;
   for (const std::size_t n : scored) {
-    // The rows that are in no fold may be most of them, so they are not taken off.
-    const Sum& own = folds[n] < 0 || by_fold.size() == 1 ? none : by_fold[folds[n]];
+    // The rows that are in no fold may be most of them. And among labels that are about as common, taking a fold off
+    // would pick the one that is rarest in it.
+    const Sum& own =
+        folds[n] < 0 || by_fold.size() == 1 || !group.features[0].labels.empty() ? none : by_fold[folds[n]];
     for (std::size_t k = 0; k < width; ++k) {
       means.push_back((all_rows.elements[k] - own.elements[k]) / (all_rows.rows - own.rows));
       kept.push_back(measured[n * width + k]);
@@ -248,7 +250,7 @@ std::vector<Numbers> CrossValidation::predict(const Table& table, const Rows& ro
   return merged;
 }
 
-Scores score(const Model& model, const Table& table, const HeldOut& held_out) {
+Scores score_held_out(const Model& model, const Table& table, const HeldOut& held_out) {
   // They are at hand for one order of the rows alone.
   const auto compute = [&](const Rows& some) {
     return &some == &held_out.rows ? held_out.predicted : std::vector<Numbers>();

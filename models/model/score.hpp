@@ -77,7 +77,7 @@ struct CrossValidation {
 };
 
 /// For predictions by models like `model`.
-Scores score(const Model& model, const Table& table, const HeldOut& held_out);
+Scores score_held_out(const Model& model, const Table& table, const HeldOut& held_out);
 Scores score(const CrossValidation& validation, const Table& table, const Rows& rows, std::size_t warmup);
 
 /// For a prediction that is the mean of the other folds' rows. `folds` and `measured` have an entry for each of `rows`.

@@ -92,8 +92,8 @@ class Search {
     const Table& table = file.learner().table();
     const auto [kept, held] = file.learner().usable_rows(table).split(
         options.test, Random(model.graph.options().seed).fork("test").bits(), "test");
-    overrides_.table = table.only(kept.rows);
-    result_.test_rows = table.only(held.rows);
+    overrides_.table = table.only(kept.distinct());
+    result_.test_rows = table.only(held.distinct());
     folded_ = cross_validated(document_, options.folds);
 
     const std::string settings = fmt::format("{} {} {} {}", options.folds, options.test,
@@ -127,7 +127,7 @@ class Search {
     }
     if (std::isinf(result_.ranked[0].error))
       throw Divergence("every candidate diverged; lower the rate, or set 'clip'");
-    result_.model = ModelFile(document_, with(result_.ranked[0].values)).train(options_.run);
+    result_.model = ModelFile(document_, with(result_.ranked[0].values)).train(options_.run.to_the_end());
     result_.test = score(result_.model, result_.test_rows, {result_.warmup})[0];
     return std::move(result_);
   }

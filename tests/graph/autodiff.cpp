@@ -1,4 +1,11 @@
+#include "weft/graph/autodiff.hpp"
+
+#include <cmath>
+
 #include "support.hpp"
+#include "weft/graph/core_ops.hpp"
+#include "weft/graph/tangent.hpp"
+#include "weft/models/plants/plant.hpp"
 #include "weft/ops/ops.hpp"
 
 namespace weft::test {
@@ -51,6 +58,75 @@ TEST_CASE("a loss may contain a derivative by an input") {
 TEST_CASE("only a scalar can be differentiated") {
   Graph g;
   CHECK_ERROR(differentiate(g.parameter("w", 3)), "this has shape (3)");
+}
+
+TEST_CASE("the gradient of the largest element goes to it, and is shared at a tie") {
+  Graph g(float64);
+  const Value x = g.input("x", 3);
+  const Data data{{{"x", {1, 5, 2, 4, 4, -1}}}};
+  check_value(grad(3 * largest(x), x), data, {0, 3, 0, 1.5, 1.5, 0});
+  check_value(tangent(largest(x), {{x.id(), g.constant({10, 20, 30})}}), data, {20, 15});
+}
+
+TEST_CASE("a derivative by a slice counts every way in which its elements are read") {
+  Graph g(float64);
+  const Value x = g.input("x", 3);
+  const Value y = sum(square(x)) + 10 * slice(x, 1, 2);
+  const Value part = slice(slice(x, 1, 3), 0, 1);
+  const Data data{{{"x", {1, 2, 3}}}};
+  check_value(grad(y, part), data, {14});
+  check_value(differentiate(y, {part})[0], data, {14});
+  check_value(tangent(y, {{part.id(), g.constant(1)}}), data, {14});
+}
+
+TEST_CASE("a derivative is zero by what is not read, and refused by an expression that is written twice") {
+  Graph g(float64);
+  const Value x = g.input("x", 2);
+  const Value t = g.input("t");
+  const Value u = sum(3 * x);
+  const Data data{{{"x", {1, 2}}, {"t", {5}}}, {1}};
+  check_value(grad(u, t), data, {0});
+  check_value(grad(u, 2 * t), data, {0});
+  check_value(grad(sum(grad(u, x)), x), data, {0, 0});
+  check_value(grad(prev(t), t), data, {0});
+  CHECK_ERROR(grad(square(2 * t), 2 * t), "give that value a name");
+  CHECK_ERROR(differentiate(square(2 * t), {2 * t}), "give that value a name");
+}
+
+TEST_CASE("forward mode refuses a plant as reverse mode does, unless a model lends it a slope") {
+  const Plant triple(
+      {.name = "triple", .inputs = {"a"}, .outputs = {"b"}, .simulate = [](auto a, auto b) { b[0] = 3 * a[0]; }});
+  Graph g(float64);
+  const Value x = g.input("x");
+  CHECK_ERROR(tangent(triple(x), {{x.id(), g.constant(1)}}), "reaches the plant 'triple'");
+  check_value(tangent(distal(triple(x), 2 * x), {{x.id(), g.constant(1)}}), {{{"x", {1}}}}, {2});
+}
+
+TEST_CASE("a function that is flat where a part of it is infinite has a slope of zero, in both modes") {
+  Graph g(float64);
+  const Value x = g.input("x");
+  const Value k = g.parameter("k", 1, 2.0);
+  const Value n = g.parameter("n", 1, 0.5);
+  for (const Value& y : {pow(x / k, n), 1 / (1 + pow(k / x, n)), exp(-k / x), exp(n * log(x / k)), atan(k / x),
+                         1 / (1 + exp(k * n * (1000 + x)))}) {
+    for (const Value& weight : {k, n}) {
+      check_value(differentiate(y, {weight})[0], {{{"x", {0}}}}, {0});
+      check_value(tangent(y, {{weight.id(), g.constant(1)}}), {{{"x", {0}}}}, {0});
+    }
+  }
+}
+
+TEST_CASE("an elementwise op may not mix its elements, in its value or in its gradient") {
+  const Op unit = elementwise({.name = "unit",
+                               .value = [](auto v) { return v / norm(v); },
+                               .gradient = [](auto, auto, auto dy) { return dy; }});
+  const Op clipped = elementwise({.name = "clipped",
+                                  .value = [](auto v) { return v; },
+                                  .gradient = [](auto, auto, auto dy) { return dy / norm(dy); }});
+  Graph g;
+  const Value x = g.input("x", 3);
+  CHECK_ERROR(unit(x), "'unit' may use only elementwise ops, and 'sum' is none");
+  CHECK_ERROR(grad(sum(clipped(x)), x), "'clipped' may use only elementwise ops");
 }
 
 }  // namespace weft::test

@@ -68,7 +68,7 @@ TEST_CASE("the error one step ahead takes off the error of the step before") {
 
 TEST_CASE("fit identifies a system of several inputs, outputs and records") {
   const Fitted fitted = fit(tanks(4, 200, 1), {.targets = {"upper", "lower"}, .sequence = true, .group = "run"});
-  CHECK_CONTAINS(fitted.notes.at(0), "'seconds' only ever rises");
+  CHECK_CONTAINS(fitted.notes.at(0), "'seconds' tells the time");
   CHECK_CONTAINS(fitted.model.recipe, "sequence = \"run\"");
 
   const Table fresh = tanks(3, 120, 2);

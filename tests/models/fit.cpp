@@ -109,7 +109,7 @@ TEST_CASE("related rows are held out together, so that repeats do not flatter th
   const Table table({{"specimen", specimen}, {"x", x}, {"noise", noise}});
   const Fitted grouped = fit(table, {.targets = {"noise"}, .group = "specimen"});
   CHECK(grouped.held_out.columns[0].rmse > 0.85 * grouped.mean.columns[0].rmse);
-  CHECK(fit(table, {.targets = {"noise"}}).held_out.columns[0].rmse < 0.5 * grouped.mean.columns[0].rmse);
+  CHECK(fit(table, {.targets = {"noise"}}).held_out.columns[0].rmse > 0.85 * grouped.mean.columns[0].rmse);
 }
 
 TEST_CASE("fit says so when a linear model is as good, for several targets") {

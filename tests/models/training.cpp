@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "support.hpp"
+#include "weft/models/model/predict.hpp"
+#include "weft/models/training/learner.hpp"
 #include "weft/weft.hpp"
 
 namespace weft::test {
@@ -236,6 +238,24 @@ TEST_CASE("a change of constant, shape or frozen flag is compiled anew") {
   check_value(loss, data, {0.5 * 0.75});
   check_value(loss * 2, data, {0.75});
   check_value(concat({loss, x}) * 4, data, {1.5, 4});
+}
+
+TEST_CASE("on_progress sees the weights of the moment, and a copy of a model has its own") {
+  Learner learner(Table({{"x", Numbers{1}}, {"y", Numbers{1}}}), {.graph = float64, .scale = Scale::none()});
+  const Value y = learner.graph().parameter("w", 1, 0.0) * learner.column("x");
+  const Value loss = sse(y, learner.column("y"));
+  learner.predicts("y", y);
+  const Model before = learner.model();  // NOLINT(performance-unnecessary-copy-initialization): the copy is the point
+
+  Numbers seen;
+  const auto watch = [&](const Progress&) {
+    seen.push_back(learner.graph().variable("w").values[0]);
+    return true;
+  };
+  learner.train(loss, {.optimizer = Sgd{.rate = 0.25}, .epochs = 3}, {.on_progress = watch, .round_seconds = 0});
+  CHECK(seen == Numbers{0.5, 0.75});
+  CHECK(predict(learner.model(), learner.table()).column("y").number(0) == 0.875);
+  CHECK(predict(before, learner.table()).column("y").number(0) == 0);
 }
 
 }  // namespace weft::test
