@@ -37,6 +37,7 @@ eigen = dependency('eigen3', version: '>= 3.4', include_type: 'system')
 fmt = dependency('fmt', version: '>= 9')
 json = dependency('nlohmann_json', version: '>= 3.11')
 toml = dependency('tomlplusplus', version: '>= 3.3')
+zlib = dependency('zlib')
 sound = dependency('sndfile')
 workbooks = [dependency('libzip'), dependency('pugixml')]
 # Meson's own lookup refuses versions of OpenMP that are newer than itself.
@@ -65,7 +66,7 @@ libweft = static_library(
   'weft',
   sources,
   cpp_args: ['-DWEFT_BUILDING_LIBRARY', version],
-  dependencies: [headers, boost, eigen, fmt, json, llvm, mpi, onnx, sound, threads, toml, workbooks],
+  dependencies: [headers, boost, eigen, fmt, json, llvm, matio, mpi, onnx, sound, threads, toml, workbooks, zlib],
 )
 # Linked whole, because ops register themselves.
 weft_dep = declare_dependency(link_whole: libweft, dependencies: [headers, threads])

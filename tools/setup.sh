@@ -7,7 +7,7 @@ meson_options=()
 
 build_packages=(g++ meson ninja-build pkg-config llvm-19-dev libzstd-dev zlib1g-dev libboost-graph-dev libfmt-dev doctest-dev
   libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libeigen3-dev libsndfile1-dev libzip-dev libpugixml-dev
-  libonnx-dev libprotobuf-dev protobuf-compiler libopenmpi-dev)
+  libonnx-dev libprotobuf-dev protobuf-compiler libopenmpi-dev libmatio-dev)
 
 is_debian_12() { grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
 
@@ -50,7 +50,7 @@ build_targets() {
   if [ ! -f "$build/build.ninja" ] && ! log=$(meson setup "${meson_options[@]}" "$build" "$root" 2>&1); then
     tail -n 5 <<<"$log"
     echo "Weft needs a C++20 compiler with OpenMP, Meson, Ninja, pkg-config, LLVM 16 or newer, Boost, fmt, doctest,"
-    echo "Eigen, toml++, nlohmann-json, CLI11, libsndfile, libzip and pugixml. Debian calls them: ${build_packages[*]}"
+    echo "Eigen, toml++, nlohmann-json, CLI11, libsndfile, libzip, pugixml and zlib. Debian calls them: ${build_packages[*]}"
     exit 1
   fi
   if ! ninja -C "$build" -n "$@" | grep 'no work to do' >/dev/null; then

@@ -8,6 +8,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
+#include "weft/models/data/labels.hpp"
+
 namespace weft {
 namespace {
 
@@ -23,6 +25,12 @@ bool is_grouped(std::string_view whole, char mark) {
   return true;
 }
 
+/// Fortran writes 5.58D+01. Without a point or a sign, 5D1 is more likely a label.
+void mend_exponent(std::string& text) {
+  const std::size_t letter = text.find_first_of("Dd");
+  if (letter != std::string::npos && text.find_first_of(".+-", 1) <= letter + 1) text[letter] = 'e';
+}
+
 }  // namespace
 
 double parse_number(std::string_view cell) {
@@ -34,11 +42,10 @@ double parse_number(std::string_view cell) {
 
 double parse_number(std::string_view cell, char decimal) {
   const char other = decimal == '.' ? ',' : '.';
-  if (cell.find_first_of(digits) == std::string_view::npos) return parse_number(cell);
+  if (std::ranges::none_of(cell, [](char c) { return c >= '0' && c <= '9'; })) return parse_number(cell);
   std::string text(cell);
   if (std::ranges::any_of(text, [](char byte) { return (byte & 0x80) != 0; })) {
-    boost::replace_all(text, "\u2212", "-");
-    for (const char* space : {"\u00a0", "\u202f"}) boost::replace_all(text, space, " ");
+    text = with_plain_spaces(boost::replace_all_copy(text, "\u2212", "-"));
   }
   for (const char mark : {other, ' ', '\''}) {
     const std::size_t end = std::min(text.find(decimal), text.size());
@@ -46,6 +53,7 @@ double parse_number(std::string_view cell, char decimal) {
   }
   if (text.find(other) != std::string::npos) return std::nan("");
   std::ranges::replace(text, decimal, '.');
+  mend_exponent(text);
   return parse_number(text);
 }
 

@@ -7,34 +7,28 @@
 
 namespace weft {
 
-/// Where the table lies in a text. Titles may stand above it, so its shape is taken from the rows further down.
-class Outline {
- public:
+/// The shape of the table in a text. Titles may stand above it, so this is taken from the rows further down.
+struct Outline {
+  enum class Holds : std::uint8_t { nothing, text, dates, numbers };
+
   Outline(std::string_view text, const TableFormat& format);
 
   /// Mends a row that has too many cells: empty ones at its end, or words cut apart at single spaces.
   void fit(Line& line) const;
 
   [[nodiscard]] bool is_comment(const Line& line) const;
+  /// Whether it has a number, and no cell that is out of place in its column.
+  [[nodiscard]] bool is_data(const Line& line) const;
+  /// Whether a word in the first column would be out of place.
+  [[nodiscard]] bool begins_with_values() const { return holds[0] >= Holds::dates; }
 
   char delimiter;
-  /// One for each column; all empty if there is no header.
-  std::vector<std::string_view> names;
-  bool has_header = false;
-  bool has_units = false;
-  /// The rows that hold anything, down to the first of the data.
-  std::size_t rows_above = 0;
-
- private:
-  void survey_columns(std::span<const Line> body);
-  void find_header(std::span<Line> lines, std::optional<bool> expected);
-  [[nodiscard]] bool is_data(const Line& line) const;
-  [[nodiscard]] bool could_name_columns(Line& line) const;
-  [[nodiscard]] bool names_numbered_columns(const Line& line, std::span<const Line> below) const;
-  [[nodiscard]] bool gives_units(const Line& line) const;
-
-  enum class Holds : std::uint8_t { nothing, text, numbers };
-  std::vector<Holds> holds_;
+  bool keeps_rows;
+  /// The first lines that hold anything.
+  std::vector<Line> sample;
+  /// The cells of a usual row.
+  std::size_t width = 0;
+  std::vector<Holds> holds;
 };
 
 }  // namespace weft

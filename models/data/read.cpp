@@ -4,11 +4,14 @@
 #include <cmath>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
 
 #include "weft/graph/names.hpp"
 #include "weft/models/data/csv.hpp"
+#include "weft/models/data/decode.hpp"
 #include "weft/models/data/files.hpp"
+#include "weft/models/data/mat.hpp"
 #include "weft/models/data/numbers.hpp"
 #include "weft/models/data/wav.hpp"
 #include "weft/models/data/xlsx.hpp"
@@ -16,7 +19,8 @@
 namespace weft {
 
 const std::vector<std::string>& TableFormat::keys() {
-  static const std::vector<std::string> all{"delimiter", "decimal", "header", "skip", "marker", "sheet", "close_gaps"};
+  static const std::vector<std::string> all{"delimiter", "decimal",    "header",   "skip",  "marker",
+                                            "sheet",     "close_gaps", "encoding", "labels"};
   return all;
 }
 
@@ -41,22 +45,39 @@ void TableFormat::set(const std::string& key, const std::string& value) {
     markers.push_back(value);
   } else if (key == "sheet") {
     sheet = value;
+  } else if (key == "encoding") {
+    encoding = value;
+  } else if (key == "labels") {
+    labels.push_back(value);
   } else {
     throw Error(fmt::format("a table has no setting '{}'", key), {}, suggest(key, keys()));
   }
 }
 
+Table TableFormat::applied_to(const Table& table) const {
+  Table result = table.with_missing(markers);
+  for (const std::string& item : labels) {
+    std::vector patterns{item};
+    if (!table.has(item)) boost::split(patterns, item, [](char c) { return c == ','; });
+    // The cases to predict need not have the target.
+    if (keeps_rows) std::erase_if(patterns, [&](const std::string& name) { return !table.has(name); });
+    for (const std::string& name : table.expand(patterns)) result.replace(result.column(name).as_labels());
+  }
+  return result;
+}
+
 Table read_table(const std::filesystem::path& path, const TableFormat& format) {
   const std::string extension = boost::to_lower_copy(path.extension().string(), std::locale::classic());
-  if (extension == ".wav") return read_wav(path);
-  if (extension == ".xls" || extension == ".ods")
-    throw Error(fmt::format("'{}' is a kind of workbook that Weft does not read", path.string()), {},
-                "save it as .xlsx");
-  if (extension != ".xlsx" && extension != ".xlsm") return parse_table(read_text(path), format);
+  if (extension == ".wav") return format.applied_to(read_wav(path));
+  if (extension == ".mat") return format.applied_to(read_mat(path, format.sheet));
+
+  std::string bytes = extension == ".gz" ? read_gzip(path) : read_bytes(path);
+  if (extension != ".xlsx" && !bytes.starts_with("PK\3\4"))
+    return parse_table(decode({path.string(), std::move(bytes)}, format.encoding), format);
 
   TableFormat of_sheet = format;
   of_sheet.delimiter = ',';
-  return parse_table(sheet_as_csv(read_bytes(path), path, format), of_sheet);
+  return parse_table(sheet_as_csv(std::move(bytes), path, format), of_sheet);
 }
 
 }  // namespace weft

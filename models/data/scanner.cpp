@@ -8,17 +8,14 @@ bool is_blank(char c) { return c == ' ' || c == '\t'; }
 }  // namespace
 
 bool Scanner::next(Line& line) {
-  line.blank_before = line.empty_before = 0;
-  while (at_ < text_.size()) {
-    line.cells.clear();
-    do {
-      line.cells.push_back(cell());
-    } while (passes_delimiter());
-    ++at_;
-    if (!std::ranges::all_of(line.cells, &std::string_view::empty)) return true;
-    ++(line.cells.size() == 1 ? line.blank_before : line.empty_before);
-  }
-  return false;
+  if (at_ >= text_.size()) return false;
+  const std::size_t begin = at_;
+  line.cells.clear();
+  do {
+    line.cells.push_back(cell());
+  } while (passes_delimiter());
+  line.text = text_.substr(begin, ++at_ - begin);
+  return true;
 }
 
 inline void Scanner::skip_blanks() {

@@ -3,6 +3,7 @@
 // Private to data/.
 
 #include <algorithm>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -13,12 +14,19 @@ struct Line {
   [[nodiscard]] std::size_t filled() const {
     return cells.size() - static_cast<std::size_t>(std::ranges::count(cells, std::string_view()));
   }
+  [[nodiscard]] bool is_empty() const { return std::ranges::all_of(cells, &std::string_view::empty); }
+  /// Empty, without so much as a delimiter or quotes.
+  [[nodiscard]] bool is_blank() const { return cells.size() == 1 && text.find_first_not_of(" \t\n") == text.npos; }
+
+  enum class Gap : std::uint8_t { none, empty_row, blank_line };
 
   std::vector<std::string_view> cells;
-  /// What was passed over to reach it: lines with nothing on them, and lines of bare delimiters.
-  std::size_t blank_before = 0;
-  std::size_t empty_before = 0;
+  std::string_view text;  // with its line end
+  Gap above = Gap::none;  // known only in a sample, which leaves empty lines out
 };
+
+/// Of a cell that a `Scanner` gave, from text that ends with a zero byte.
+inline bool is_quoted(std::string_view cell) { return !cell.empty() && *(cell.data() + cell.size()) == '"'; }
 
 /// Cuts text into rows of cells. A copy goes on from the same place.
 class Scanner {
@@ -28,7 +36,7 @@ class Scanner {
 
   Scanner(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
 
-  /// Gives the next row that holds anything. Returns false at the end of the text.
+  /// Returns false at the end of the text.
   bool next(Line& line);
 
  private:

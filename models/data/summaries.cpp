@@ -40,6 +40,7 @@ std::size_t count_summaries(const std::vector<std::vector<std::string_view>>& ce
   std::size_t count = 0;
   for (std::size_t row = rows - 1; row > 0; --row) {
     const auto first = std::ranges::find_if(cells, [&](const auto& column) { return !column[row].empty(); });
+    if (first == cells.end()) break;
     const std::string_view label = (*first)[row];
     const auto is_called = [&](std::initializer_list<const char*> words) {
       return is_one_of(label, words) && std::ranges::count(*first, label) == 1;

@@ -2,159 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
-#include <boost/algorithm/string/replace.hpp>
-#include <boost/algorithm/string/trim.hpp>
 #include <fmt/core.h>
 
 #include "weft/graph/names.hpp"
+#include "weft/models/data/labels.hpp"
 #include "weft/models/data/numbers.hpp"
 
 namespace weft {
-namespace {
-
-/// The "%" of "5%", or the "$" of "$5"; empty if the cell has no number at either end.
-std::string_view unit_of(std::string_view cell) {
-  constexpr std::string_view numeric = "0123456789.,+- ";
-  if (cell.find_first_of("0123456789") == std::string_view::npos) return {};
-  const std::size_t first = cell.find_first_not_of(numeric);
-  if (first != 0) return cell.substr(std::min(first, cell.size()));
-  const std::string_view sign = cell.substr(0, cell.find_first_of(numeric));
-  const bool is_money = sign == "$" || sign == "€" || sign == "£" || sign == "¥";
-  return is_money ? sign : std::string_view();
-}
-
-bool is_spreadsheet_error(std::string_view cell) {
-  return cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?') || cell == "#NOT-CALCULATED");
-}
-
-/// Three runs of digits, or two with a colon or a month's name: 2024-01-31, 18.00.00, 9:30 or 31 Jan 2024.
-bool is_date(std::string_view cell) {
-  constexpr std::array months{"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"};
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  std::size_t runs = 0;
-  for (std::size_t n = 0; n < cell.size(); ++n) runs += is_digit(cell[n]) && (n == 0 || !is_digit(cell[n - 1])) ? 1 : 0;
-  if (runs < 2) return false;
-  if (cell.find_first_not_of("0123456789-/.:+ TZAPM") == std::string_view::npos)
-    return runs > 2 || cell.find(':') != std::string_view::npos;
-  return std::ranges::any_of(months,
-                             [&](const char* month) { return boost::icontains(cell, month, std::locale::classic()); });
-}
-
-}  // namespace
-
-bool means_missing(std::string_view cell) {
-  constexpr std::array markers{"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "?"};
-  return std::ranges::find(markers, cell) != markers.end();
-}
-
-Table::Column::Column(std::string name, const std::vector<std::string>& labels)
-    : name_(std::move(name)), numbers_(labels.size(), std::nan("")), holds_labels_(true) {
-  auto source = std::make_shared<Source>(Source{.name = name_});
-  std::vector<std::size_t> ends;
-  for (const std::string& label : labels) {
-    source->text += boost::replace_all_copy(label, "\"", "\"\"") + '\n';
-    ends.push_back(source->text.size());
-  }
-  std::size_t begin = 0;
-  for (const std::size_t end : ends) {
-    cells_.emplace_back(&source->text[begin], end - begin - 1);
-    begin = end;
-  }
-  source_ = std::move(source);
-}
-
-Table::Column::Column(std::string name, std::vector<double> numbers, std::vector<std::string_view> cells,
-                      std::shared_ptr<const Source> source, std::string problem)
-    : name_(std::move(name)),
-      numbers_(std::move(numbers)),
-      cells_(std::move(cells)),
-      source_(std::move(source)),
-      problem_(std::move(problem)) {}
-
-bool Table::Column::is_text() const {
-  if (holds_labels_ || is_dated()) return true;
-  std::ptrdiff_t lead_of_words = 0;
-  std::optional<std::string_view> unit;
-  bool are_quantities = true;
-  for (std::size_t row = 0; row < cells_.size(); ++row) {
-    if (!std::isnan(numbers_[row])) {
-      if (numbers_[row] != std::floor(numbers_[row])) return false;
-      --lead_of_words;
-    } else if (!means_missing(cells_[row])) {
-      ++lead_of_words;
-      if (is_number(cells_[row]) || is_spreadsheet_error(cells_[row])) return false;
-      const std::string_view own = unit_of(cells_[row]);
-      are_quantities = are_quantities && !own.empty() && own == unit.value_or(own);
-      unit = own;
-    }
-  }
-  return lead_of_words > 0 && !are_quantities;
-}
-
-bool Table::Column::is_dated() const {
-  constexpr std::size_t sampled = 100;
-  std::ptrdiff_t lead = 0;
-  for (std::size_t row = 0; row < std::min(cells_.size(), sampled); ++row) {
-    if (!is_missing(row)) lead += std::isnan(numbers_[row]) && is_date(cells_[row]) ? 1 : -1;
-  }
-  return lead > 0;
-}
-
-bool Table::Column::is_missing(std::size_t row) const {
-  return std::isnan(numbers_.at(row)) && (cells_.empty() || means_missing(cells_[row]));
-}
-
-bool Table::Column::has_number(std::size_t row) const { return std::isfinite(numbers_.at(row)) && problem_.empty(); }
-
-double Table::Column::number(std::size_t row) const {
-  if (!has_number(row)) refuse(row);
-  return numbers_[row];
-}
-
-std::vector<double> Table::Column::numbers() const {
-  for (std::size_t row = 0; row < size(); ++row) std::ignore = number(row);
-  return numbers_;
-}
-
-std::string Table::Column::label(std::size_t row) const {
-  if (cells_.empty()) return fmt::format("{}", number(row));
-  if (cells_.at(row).empty()) refuse(row);
-  // A spreadsheet may write 12 as 12.0.
-  if (numbers_[row] == std::floor(numbers_[row]) && cells_[row].find_first_of(".,") != std::string_view::npos)
-    return fmt::format("{}", numbers_[row]);
-  return boost::replace_all_copy(std::string(cells_[row]), "\"\"", "\"");
-}
-
-Place Table::Column::place(std::size_t row) const {
-  if (cells_.empty()) return {};
-  return place_of(source_, static_cast<std::size_t>(cells_[row].data() - source_->text.data()));
-}
-
-Table::Column Table::Column::without(std::span<const std::size_t> rows) const {
-  Column result = *this;
-  for (const std::size_t row : rows) {
-    result.numbers_.at(row) = std::nan("");
-    if (!cells_.empty()) result.cells_[row] = cells_[row].substr(0, 0);
-  }
-  return result;
-}
-
-void Table::Column::refuse(std::size_t row) const {
-  if (!problem_.empty()) throw Error(fmt::format("column '{}' {}", name_, problem_), place(row));
-  if (cells_.empty()) throw Error(fmt::format("column '{}' holds {} in row {}", name_, numbers_[row], row + 1));
-  if (means_missing(cells_[row])) {
-    throw Error(fmt::format("a value of column '{}' is missing", name_), place(row),
-                "fill it in, or remove the row; a model file may say missing = \"fill\"");
-  }
-  throw Error(fmt::format("'{}' in column '{}' is not a finite number", cells_[row], name_), place(row),
-              std::isnan(numbers_[row]) && is_number(cells_[row])
-                  ? "the column mixes decimal points and commas; see --decimal"
-                  : "units belong in the column's name; if it means missing, name it with --marker");
-}
 
 Table::Table(std::vector<Column> columns, std::string origin, Remarks remarks)
     : origin_(std::move(origin)), remarks_(std::move(remarks)) {
@@ -183,15 +40,7 @@ void Table::replace(Column column) {
 
 Table Table::only(std::span<const std::size_t> rows) const {
   Table result({}, origin_, {.markers = remarks_.markers});
-  for (const auto& whole : columns_) {
-    Column column(whole->name_, {}, {}, whole->source_, whole->problem_);
-    column.holds_labels_ = whole->holds_labels_;
-    for (const std::size_t row : rows) {
-      column.numbers_.push_back(whole->numbers_.at(row));
-      if (!whole->cells_.empty()) column.cells_.push_back(whole->cells_[row]);
-    }
-    result.add(std::move(column));
-  }
+  for (const auto& column : columns_) result.add(column->only(rows));
   return result;
 }
 
@@ -202,13 +51,12 @@ Table Table::with_missing(const std::vector<std::string>& markers) const {
     result.remarks_.markers.push_back(marker);
     const double number = parse_number(marker, marker.find(',') == std::string::npos ? '.' : ',');
     for (std::shared_ptr<const Column>& shared : result.columns_) {
-      Column column = *shared;
-      for (std::size_t row = 0; row < column.size(); ++row) {
-        if (column.numbers_[row] != number && (column.cells_.empty() || column.cells_[row] != marker)) continue;
-        column.numbers_[row] = std::nan("");
-        if (!column.cells_.empty()) column.cells_[row] = column.cells_[row].substr(0, 0);
+      const std::vector<std::string_view>& cells = shared->text_.cells;
+      std::vector<std::size_t> rows;
+      for (std::size_t row = 0; row < shared->size(); ++row) {
+        if (shared->numbers_[row] == number || (!cells.empty() && cells[row] == marker)) rows.push_back(row);
       }
-      shared = std::make_shared<const Column>(std::move(column));
+      if (!rows.empty()) shared = std::make_shared<const Column>(shared->without(rows));
     }
   }
   return result;
@@ -221,7 +69,7 @@ std::vector<std::string> Table::names() const {
 }
 
 std::vector<const Table::Column*> Table::named(const std::string& name) const {
-  const std::string bare = boost::trim_copy(name, std::locale::classic());
+  const std::string bare = with_plain_spaces(name);
   std::vector<const Column*> exact;
   std::vector<const Column*> alike;
   for (const auto& column : columns_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -19,11 +20,19 @@ class Table {
  public:
   class Column {
    public:
+    /// A column as a file has it.
+    struct Text {
+      std::vector<std::string_view> cells;  // within the text of `source`
+      std::shared_ptr<const Source> source;
+      std::vector<std::size_t> ragged_rows;  // in order; they have too few or too many cells to tell which is whose
+      bool has_doubtful_marks = false;       // as in 1,200, so that none of its numbers can be trusted
+      bool unifies_case = false;
+    };
+
     Column(std::string name, std::vector<double> numbers) : name_(std::move(name)), numbers_(std::move(numbers)) {}
     Column(std::string name, const std::vector<std::string>& labels);
-    /// `cells` lie within the text of `source`. `numbers` has NaN where a cell is not a number.
-    Column(std::string name, std::vector<double> numbers, std::vector<std::string_view> cells,
-           std::shared_ptr<const Source> source, std::string problem);
+    /// `numbers` has NaN where a cell is not a number.
+    Column(std::string name, std::vector<double> numbers, Text text);
 
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] std::size_t size() const { return numbers_.size(); }
@@ -39,23 +48,33 @@ class Table {
     /// Throws, with the cell's place, unless it holds a finite number.
     [[nodiscard]] double number(std::size_t row) const;
     [[nodiscard]] std::vector<double> numbers() const;
-    /// The cell as text. Throws if it is empty.
+    /// The cell as text, with plain spaces. Throws if it is empty.
+    [[nodiscard]] std::string spelling(std::size_t row) const;
+    /// The same in the column's usual letter case, where the file shows that case means nothing.
     [[nodiscard]] std::string label(std::size_t row) const;
     [[nodiscard]] Place place(std::size_t row) const;
     /// With the cells of these rows made missing.
     [[nodiscard]] Column without(std::span<const std::size_t> rows) const;
+    /// As text, whatever its cells look like.
+    [[nodiscard]] Column as_labels() const;
 
    private:
     friend class Table;
     friend std::string to_csv(const Table& table);
+    enum class Kind : std::uint8_t { by_its_cells, text, labels };  // text may still be dates
+    struct Spellings;
+
+    [[nodiscard]] Column only(std::span<const std::size_t> rows) const;
+    [[nodiscard]] bool is_ragged(std::size_t row) const;
+    [[nodiscard]] const Spellings& spellings() const;
+    [[nodiscard]] std::string remedy_for(std::string_view cell) const;
     [[noreturn]] void refuse(std::size_t row) const;
 
     std::string name_;
     std::vector<double> numbers_;
-    bool holds_labels_ = false;
-    std::vector<std::string_view> cells_;  // empty for a column that was given as numbers
-    std::shared_ptr<const Source> source_;
-    std::string problem_;  // why none of its numbers can be trusted
+    Kind kind_ = Kind::by_its_cells;
+    Text text_;                             // without cells for a column that was given as numbers
+    std::shared_ptr<Spellings> spellings_;  // found on first use, and shared with parts of the column
   };
 
   /// What reading a file has found beside its cells.

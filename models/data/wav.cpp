@@ -20,6 +20,18 @@ std::string little_endian(std::int64_t number, int bytes) {
 
 std::string chunk(const char* tag, const std::string& body) { return tag + little_endian(std::ssize(body), 4) + body; }
 
+/// libsndfile gives the frames that there are, however many the header promises.
+bool lacks_frames(SndfileHandle& sound) {
+  SF_CHUNK_INFO data{.id = "data", .id_size = 4};
+  SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(sound.rawHandle(), &data);
+  const int bytes_per_second = sf_current_byterate(sound.rawHandle());
+  const bool is_compressed = bytes_per_second <= 0 || bytes_per_second % sound.samplerate() != 0;
+  if (found == nullptr || sf_get_chunk_size(found, &data) != 0 || is_compressed) return false;
+  constexpr unsigned unknown_length = 0x7FFF'F000;  // and above, as a recorder writes it to a pipe
+  return data.datalen < unknown_length &&
+         sound.frames() < std::int64_t{data.datalen} / (bytes_per_second / sound.samplerate());
+}
+
 }  // namespace
 
 Table read_wav(const std::filesystem::path& path) {
@@ -31,7 +43,7 @@ Table read_wav(const std::filesystem::path& path) {
     throw Error(fmt::format("'{}' is too long", path.string()));
   }
   std::vector<double> samples(frames * channels);
-  if (sound.readf(samples.data(), sound.frames()) != sound.frames()) {
+  if (lacks_frames(sound) || sound.readf(samples.data(), sound.frames()) != sound.frames()) {
     throw Error(fmt::format("'{}' is cut short", path.string()));
   }
 

@@ -1,19 +1,23 @@
 #include "weft/models/data/xlsx.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <map>
 #include <ranges>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include <boost/algorithm/string.hpp>
-#include <fmt/chrono.h>
+#include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
 #include <pugixml.hpp>
 #include <zip.h>
 
 #include "weft/graph/limits.hpp"
+#include "weft/models/data/cells.hpp"
+#include "weft/models/data/number_format.hpp"
 #include "weft/models/data/numbers.hpp"
 #include "weft/models/data/scanner.hpp"
 
@@ -47,6 +51,19 @@ std::string text_of(xml_node item) {
   return text;
 }
 
+/// A character that XML cannot hold is written as _x000D_. A cell of CSV gets a space for a control character.
+std::string unescaped(std::string text) {
+  constexpr std::size_t length = 7;
+  for (std::size_t at = 0; (at = text.find("_x", at)) != std::string::npos && at + length <= text.size(); ++at) {
+    std::uint16_t code = 0;
+    const char* last = &text[at + length - 1];
+    if (*last == '_' && std::from_chars(&text[at + 2], last, code, 16).ptr == last)
+      text.replace(at, length, boost::locale::conv::utf_to_utf<char>(std::u16string(1, code)));
+  }
+  std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' '; }, ' ');
+  return text;
+}
+
 /// "C7" is in column 3.
 std::size_t column_of(std::string_view reference) {
   std::size_t column = 0;
@@ -54,6 +71,13 @@ std::size_t column_of(std::string_view reference) {
     if (letter >= 'A' && letter <= 'Z') column = 26 * column + static_cast<std::size_t>(letter - 'A' + 1);
   }
   return column;
+}
+
+std::size_t row_of(std::string_view reference) {
+  reference.remove_prefix(std::min(reference.find_first_of("0123456789"), reference.size()));
+  std::uint32_t row = 0;
+  std::from_chars(reference.begin(), reference.end(), row);
+  return row;
 }
 
 /// "1.25" as "125e-2", which is the same number under either decimal mark.
@@ -66,6 +90,71 @@ std::string without_point(std::string number) {
   return fmt::format("{}e{}", number.erase(end).erase(point, 1), exponent);
 }
 
+void require_size(std::size_t bytes) {
+  if (bytes > limits::sheet_bytes)
+    throw Error(fmt::format("it unpacks to more than {} GiB", limits::sheet_bytes >> 30));
+}
+
+/// The cells of a sheet that hold anything, as cells of CSV.
+class Grid {
+ public:
+  struct Cell {
+    std::string text;
+    bool is_number;
+  };
+
+  void put(std::size_t row, std::size_t column, Cell cell) {
+    if (cell.text.empty()) return;
+    columns_.insert(column);
+    require_size((bytes_ += cell.text.size()) + row * (*columns_.rbegin() - *columns_.begin() + 1));
+    rows_[row][column] = std::move(cell);
+  }
+
+  /// Gives the value of a merged range, such as "A2:A11", to each of its cells within the table. A title, which has its
+  /// row to itself, stays one cell.
+  void spread(std::string_view range) {
+    const std::string_view last = range.substr(range.find(':') + 1);
+    const std::size_t left = column_of(range.substr(0, range.find(':')));
+    const auto top = rows_.find(row_of(range));
+    if (top == rows_.end() || !top->second.contains(left) || (top->second.size() == 1 && column_of(last) > left))
+      return;
+    const Cell cell = top->second[left];
+    const std::size_t right = std::min(column_of(last), *columns_.rbegin());
+    for (auto row = top; row != rows_.end() && row->first <= row_of(last); ++row) {
+      for (std::size_t column = left; column <= right; ++column) {
+        if (columns_.contains(column)) put(row->first, column, cell);
+      }
+    }
+  }
+
+  /// `has_decimal_commas` is said of numbers that are stored as text.
+  [[nodiscard]] std::string as_csv(bool has_decimal_commas) && {
+    const auto has_decimal_comma = [](const Cell& cell) {
+      return cell.text.starts_with('"') && !std::isnan(parse_number(cell.text.substr(1, cell.text.size() - 2), ','));
+    };
+    const bool mixes_marks = has_decimal_commas || std::ranges::any_of(rows_, [&](const auto& row) {
+                               return std::ranges::any_of(row.second | std::views::values, has_decimal_comma);
+                             });
+    std::string csv;
+    for (std::size_t row = 1; !rows_.empty(); ++row) {
+      const auto cells = rows_.extract(row);
+      std::size_t column = *columns_.begin();
+      for (const auto& [at, cell] : cells ? cells.mapped() : Row())
+        csv.append(at - std::exchange(column, at), ',') +=
+            cell.is_number && mixes_marks ? without_point(cell.text) : cell.text;
+      csv.append(*columns_.rbegin() - column, ',') += '\n';
+    }
+    return csv;
+  }
+
+ private:
+  using Row = std::map<std::size_t, Cell>;
+
+  std::map<std::size_t, Row> rows_;
+  std::set<std::size_t> columns_;
+  std::size_t bytes_ = 0;
+};
+
 class Workbook {
  public:
   Workbook(std::string bytes, bool has_decimal_commas)
@@ -77,6 +166,10 @@ class Workbook {
       throw Error("it is not a workbook, or it is cut short or locked by a password");
     }
 
+    if (zip_name_locate(archive_.get(), "xl/workbook.xml", 0) < 0)
+      throw Error(
+          "it is a zip archive, such as an .ods or .npz file, but no .xlsx workbook; save it as one, or as CSV");
+
     std::map<std::string, std::string> targets;
     const pugi::xml_document relations = part("_rels/workbook.xml.rels");
     for (const xml_node relation : relations.document_element()) {
@@ -86,6 +179,8 @@ class Workbook {
       if (type.ends_with("/styles")) read_styles(part(target));
     }
     const pugi::xml_document book = part("workbook.xml");
+    counts_from_1904_ = child(book.document_element(), "workbookPr").attribute("date1904").as_bool();
+    awaits_calculation_ = child(book.document_element(), "calcPr").attribute("fullCalcOnLoad").as_bool();
     for (const xml_node sheet : children(child(book.document_element(), "sheets"), "sheet")) {
       const auto id = sheet.find_attribute([](pugi::xml_attribute a) { return is_named(a.name(), "id"); });
       sheets.push_back(
@@ -103,54 +198,23 @@ class Workbook {
 
   /// Empty for a sheet with no values.
   [[nodiscard]] std::string as_csv(const Sheet& sheet) const {
-    struct Cell {
-      std::string text;
-      bool is_number;
-    };
-    std::map<std::size_t, std::map<std::size_t, Cell>> grid;
-    std::set<std::size_t> columns;
+    Grid grid;
     std::size_t row_number = 0;
-    std::size_t bytes = 0;
     const pugi::xml_document document = part(sheet.target);
     for (const xml_node row : children(child(document.document_element(), "sheetData"), "row")) {
       row_number = std::max<std::size_t>(row_number + 1, row.attribute("r").as_uint());
       std::size_t column = 0;
       for (const xml_node cell : children(row, "c")) {
         column = std::max(column + 1, column_of(cell.attribute("r").value()));
-        std::string text = value_of(cell);
-        if (text.empty()) continue;
-        columns.insert(column);
-        require_size((bytes += text.size()) + row_number * (*columns.rbegin() - *columns.begin() + 1));
-        grid[row_number][column] = {std::move(text), cell.attribute("t").as_string("n") == std::string_view("n")};
+        grid.put(row_number, column, cell_of(cell));
       }
     }
-    if (grid.empty()) return {};
-
-    const auto has_decimal_comma = [](const Cell& cell) {
-      return cell.text.starts_with('"') && !std::isnan(parse_number(cell.text.substr(1, cell.text.size() - 2), ','));
-    };
-    const bool mixes_marks = has_decimal_commas_ || std::ranges::any_of(grid, [&](const auto& row) {
-                               return std::ranges::any_of(row.second | std::views::values, has_decimal_comma);
-                             });
-
-    std::string csv;
-    for (std::size_t row = 1; !grid.empty(); ++row) {
-      const auto cells = grid.extract(row);
-      std::size_t column = *columns.begin();
-      for (const auto& [at, cell] : cells ? cells.mapped() : decltype(grid)::mapped_type())
-        csv.append(at - std::exchange(column, at), ',') +=
-            cell.is_number && mixes_marks ? without_point(cell.text) : cell.text;
-      csv.append(*columns.rbegin() - column, ',') += '\n';
-    }
-    return csv;
+    for (const xml_node merged : children(child(document.document_element(), "mergeCells"), "mergeCell"))
+      grid.spread(merged.attribute("ref").value());
+    return std::move(grid).as_csv(has_decimal_commas_);
   }
 
  private:
-  static void require_size(std::size_t bytes) {
-    if (bytes > limits::sheet_bytes)
-      throw Error(fmt::format("it unpacks to more than {} GiB", limits::sheet_bytes >> 30));
-  }
-
   [[nodiscard]] pugi::xml_document part(const std::string& target) const {
     const std::string name = target.starts_with('/') ? target.substr(1) : "xl/" + target;
     zip_stat_t entry{};
@@ -172,46 +236,47 @@ class Workbook {
     for (const xml_node item : children(document.document_element(), "si")) strings_.push_back(text_of(item));
   }
 
-  /// A date is stored as a count of days, and only its style tells it from a measurement.
   void read_styles(const pugi::xml_document& document) {
-    std::set<unsigned> date_formats{14, 15, 16, 17, 22};
-    for (const xml_node format : children(child(document.document_element(), "numFmts"), "numFmt")) {
-      if (boost::icontains(format.attribute("formatCode").value(), "yy", std::locale::classic()))
-        date_formats.insert(format.attribute("numFmtId").as_uint());
+    std::map<unsigned, Shown> own_formats;
+    for (const xml_node format : children(child(document.document_element(), "numFmts"), "numFmt"))
+      own_formats[format.attribute("numFmtId").as_uint()] = shown_by(format.attribute("formatCode").value());
+    for (const xml_node style : children(child(document.document_element(), "cellXfs"), "xf")) {
+      const unsigned id = style.attribute("numFmtId").as_uint();
+      styles_.push_back(own_formats.contains(id) ? own_formats[id] : shown_by(id));
     }
-    for (const xml_node style : children(child(document.document_element(), "cellXfs"), "xf"))
-      is_date_.push_back(date_formats.contains(style.attribute("numFmtId").as_uint()));
   }
 
-  /// As a cell of CSV.
-  [[nodiscard]] std::string value_of(xml_node cell) const {
+  /// A program that writes formulas leaves their results empty, or puts 0 and asks for them to be calculated on
+  /// loading.
+  [[nodiscard]] bool lacks_result(xml_node cell, std::string_view type, std::string_view value) const {
+    if (child(cell, "f").empty()) return false;
+    return awaits_calculation_ ? value.empty() || value == "0" : value.empty() && type != "str";
+  }
+
+  [[nodiscard]] Grid::Cell cell_of(xml_node cell) const {
     const std::string_view type = cell.attribute("t").as_string("n");
     const pugi::xml_text value = child(cell, "v").text();
-    if (value.empty() && !child(cell, "f").empty()) return type == "str" ? "" : "#NOT-CALCULATED";
-    if (type == "b") return value.as_bool() ? "TRUE" : "FALSE";
-    if (type == "n") {
-      const std::size_t style = cell.attribute("s").as_uint();
-      if (!value.empty() && style < is_date_.size() && is_date_[style]) return date_of(parse_number(value.get()));
-    }
-    if (type == "s" && value.as_uint() >= strings_.size()) throw Error("a cell refers to text that it lacks");
-    std::string text =
-        type == "s" ? strings_[value.as_uint()] : (type == "inlineStr" ? text_of(child(cell, "is")) : value.get());
-    std::ranges::replace_if(text, boost::is_any_of("\r\n"), ' ');
-    return text.find_first_of(",\"") == std::string::npos ? text
-                                                          : '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
-  }
+    if (lacks_result(cell, type, value.get())) return {std::string(not_calculated), false};
+    if (type == "b") return {value.as_bool() ? "TRUE" : "FALSE", false};
+    if (type == "d") return {boost::replace_first_copy(std::string(value.get()), "T", " "), false};
+    const std::size_t style = cell.attribute("s").as_uint();
+    if (type == "n" && !value.empty() && style < styles_.size() && styles_[style] != Shown::number)
+      return {days_as_text(parse_number(value.get()), styles_[style], counts_from_1904_), false};
 
-  static std::string date_of(double days) {
-    constexpr double days_to_1970 = 25'569;
-    if (!(std::abs(days) < 3e6)) return "#DATE";
-    return fmt::format("{:%F %T}", fmt::gmtime(std::llround((days - days_to_1970) * 86'400)));
+    if (type == "s" && value.as_uint() >= strings_.size()) throw Error("a cell refers to text that it lacks");
+    const std::string text = unescaped(type == "s" ? strings_[value.as_uint()]
+                                                   : (type == "inlineStr" ? text_of(child(cell, "is")) : value.get()));
+    if (text.find_first_of(",\"") == std::string::npos) return {text, type == "n"};
+    return {'"' + boost::replace_all_copy(text, "\"", "\"\"") + '"', false};
   }
 
   std::string bytes_;
   bool has_decimal_commas_;  // in numbers that are stored as text
   std::unique_ptr<zip_t, void (*)(zip_t*)> archive_{nullptr, zip_discard};
   std::vector<std::string> strings_;
-  std::vector<bool> is_date_;  // by style
+  std::vector<Shown> styles_;
+  bool counts_from_1904_ = false;
+  bool awaits_calculation_ = false;
 };
 
 Source choose_sheet(const Workbook& workbook, const std::filesystem::path& path, const std::string& name) {

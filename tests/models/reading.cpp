@@ -92,7 +92,7 @@ TEST_CASE("an empty row within a sequence is a lost step, unless it parts record
   CHECK(Rows::all(table_of("u,y\n1,2\n,\n3,4\n", {.close_gaps = true}), true).rows.size() == 2);
   CHECK(Rows::all(table_of("run,y\n1,2\n,\n2,4\n2.0,5\n"), "run").records == std::vector<std::size_t>{1, 2});
   const Table spaced = table_of("u,y\n1,2\n\n3,4\n");
-  CHECK_CONTAINS(spaced.remarks().notes.at(0), "1 empty rows");
+  CHECK_CONTAINS(spaced.remarks().notes.at(0), "an empty row");
 }
 
 TEST_CASE("dates are never read as numbers or made categories by fit") {
@@ -110,7 +110,7 @@ TEST_CASE("a workbook gives its values, and asks which sheet if several hold dat
   CHECK(read_table(workbook, {.decimal = ',', .sheet = "June"}).column("depth, \"true\"").number(1) == 1.234);
   CHECK(table.column("flow").is_missing(1));
   CHECK(table.column("site").label(2) == "Zürich & co");
-  CHECK(table.column("day").label(0) == "2024-06-01 00:00:00");
+  CHECK(table.column("day").label(0) == "2024-06-01");
   CHECK_ERROR(read_table(workbook, {.sheet = "July"}).column("flow").numbers(), "readings.xlsx[July]:3:");
   CHECK_ERROR(read_table(Folder().write("cut.xlsx", read_bytes(workbook).substr(0, 2000))), "cut short");
 }
