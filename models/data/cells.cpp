@@ -31,8 +31,8 @@ bool is_name_of_unit(std::string_view cell) {
 }
 
 bool begins_formula(std::string_view text) {
-  const std::size_t first = text.find_first_not_of('\'');
-  return first != std::string_view::npos && text.find_first_of("=+-@\t\r", first) == first;
+  const auto* first = std::ranges::find_if(text, [](char c) { return c != '\''; });
+  return first != text.end() && std::ranges::count(std::string_view("=+-@\t\r"), *first) != 0;
 }
 
 }  // namespace

@@ -20,8 +20,10 @@ bool is_fraction(double number) { return !std::isnan(number) && number != std::f
 }  // namespace
 
 bool means_missing(std::string_view cell) {
-  constexpr std::array markers{"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "?"};
-  return std::ranges::find(markers, cell) != markers.end();
+  using namespace std::string_view_literals;
+  constexpr std::array markers{""sv,    "NA"sv,  "N/A"sv, "n/a"sv,  "#N/A"sv, "<NA>"sv,
+                               "NaN"sv, "nan"sv, "NAN"sv, "NULL"sv, "null"sv, "?"sv};
+  return cell.size() <= 4 && std::ranges::find(markers, cell) != markers.end();
 }
 
 struct Table::Column::Spellings {
@@ -64,8 +66,9 @@ bool Table::Column::is_text() const {
     } else if (!means_missing(cell)) {
       ++lead_of_words;
       if (is_number(cell) || is_spreadsheet_error(cell)) return false;
+      if (!are_quantities) continue;
       const std::string_view own = unit_of(cell);
-      are_quantities = are_quantities && !own.empty() && own == unit.value_or(own);
+      are_quantities = !own.empty() && own == unit.value_or(own);
       unit = own;
     }
   }
@@ -130,8 +133,8 @@ const Table::Column::Spellings& Table::Column::spellings() const {
 std::string Table::Column::label(std::size_t row) const {
   std::string own = spelling(row);
   const auto& usual = spellings().usual;
-  const auto found = usual.find(own);
-  return found == usual.end() ? own : found->second;
+  if (const auto found = usual.find(own); found != usual.end()) return found->second;
+  return own;
 }
 
 Place Table::Column::place(std::size_t row) const {

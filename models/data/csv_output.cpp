@@ -17,8 +17,9 @@ std::string in_quotes(const std::string& text) { return '"' + boost::replace_all
 /// Quotes keep a reader from seeing a delimiter or a comment in it. On a line of its own, a space could be a delimiter,
 /// and nothing would be no row.
 std::string as_cell(std::string text, bool is_alone) {
+  const auto is_syntax = [](unsigned char c) { return c == ',' || c == ';' || c == '|' || c == '"' || c < ' '; };
   text = guarded(std::move(text));
-  const bool needs_quotes = text.find_first_of(",;|\"\t\r\n") != std::string::npos ||
+  const bool needs_quotes = std::ranges::any_of(text, is_syntax) ||
                             (text.starts_with('#') && !means_missing(text) && !is_spreadsheet_error(text)) ||
                             (is_alone && (text.empty() || text.find(' ') != std::string::npos));
   return needs_quotes ? in_quotes(text) : text;

@@ -79,6 +79,10 @@ std::vector<Family> families_of(const std::map<std::string, std::size_t>& counts
 }  // namespace
 
 std::string with_plain_spaces(std::string_view text) {
+  const auto could_be_odd = [](unsigned char byte) { return byte < ' ' || byte >= 0x80; };
+  if (std::ranges::none_of(text, could_be_odd) && !text.starts_with(' ') && !text.ends_with(' ') &&
+      text.find("  ") == std::string_view::npos)
+    return std::string(text);
   std::string plain;
   while (!text.empty()) {
     const std::size_t space = leading_space(text);

@@ -35,6 +35,7 @@ void mend_exponent(std::string& text) {
 
 double parse_number(std::string_view cell) {
   if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
+  if (!cell.empty() && cell[0] > '9' && (cell[0] | 0x20) != 'i') return std::nan("");  // a word, and not "inf"
   double number = 0;
   const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), number);
   return error == std::errc() && end == cell.data() + cell.size() ? number : std::nan("");
@@ -42,7 +43,9 @@ double parse_number(std::string_view cell) {
 
 double parse_number(std::string_view cell, char decimal) {
   const char other = decimal == '.' ? ',' : '.';
-  if (std::ranges::none_of(cell, [](char c) { return c >= '0' && c <= '9'; })) return parse_number(cell);
+  // Words are told quickly, since a column may hold nothing else.
+  const auto is_letter = [](char c) { return c > '9' && c <= 'z' && (c | 0x20) != 'e' && (c | 0x20) != 'd'; };
+  if (std::ranges::any_of(cell, is_letter)) return parse_number(cell);
   std::string text(cell);
   if (std::ranges::any_of(text, [](char byte) { return (byte & 0x80) != 0; })) {
     text = with_plain_spaces(boost::replace_all_copy(text, "\u2212", "-"));

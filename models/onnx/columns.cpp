@@ -38,6 +38,8 @@ void describe_columns(const Model& model, const RowFunction& function, Document&
   if (!model.sequence.column.empty()) document.metadata[records_key] = Json(model.sequence.column).dump();
 }
 
+bool describes_columns(const Document& document) { return document.metadata.contains(columns_key(output_name)); }
+
 Group group_for(const Document& document, const std::string& port, const std::string& group, std::size_t width) {
   auto names = read<Names>(document, columns_key(port));
   // The brackets keep these apart from a table's own names, which `as_net` then matches by position.

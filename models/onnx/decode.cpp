@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstring>
 #include <fstream>
+#include <numeric>
 
 #include <fmt/format.h>
 #include <onnx.pb.h>
@@ -103,6 +104,8 @@ class Decoder {
   explicit Decoder(fs::path folder) : folder_(std::move(folder)) {}
 
   Array array(const TensorProto& tensor) try {
+    if (tensor.data_type() == TensorProto::STRING && tensor.dims_size() == 1)
+      return text_array({tensor.string_data().begin(), tensor.string_data().end()});
     const Format& format = format_of(tensor.data_type());
     Array array{format.element, {tensor.dims().begin(), tensor.dims().end()}};
     const std::size_t count = count_of(array.sizes);
@@ -163,6 +166,13 @@ class Decoder {
 }  // namespace
 
 Element element_of(std::int64_t code) { return format_of(code).element; }
+
+Array text_array(Names texts) {
+  Array array{Element::text, {std::ssize(texts)}, std::vector<double>(count_of({std::ssize(texts)}))};
+  std::iota(array.numbers.begin(), array.numbers.end(), 0);
+  array.texts = std::make_shared<const Names>(std::move(texts));
+  return array;
+}
 
 std::size_t count_of(const Integers& sizes) {
   constexpr std::size_t most_axes = 8;

@@ -15,9 +15,9 @@ using Integers = std::vector<std::int64_t>;
 using Names = std::vector<std::string>;
 
 /// The codes are ONNX's own. Every kind of integer reads as `integer`.
-enum class Element : std::uint8_t { float32 = 1, integer = 7, boolean = 9, float64 = 11 };
+enum class Element : std::uint8_t { float32 = 1, integer = 7, text = 8, boolean = 9, float64 = 11 };
 
-/// Refuses the types that have no place here, such as float16 and text.
+/// Refuses the types that have no place here, such as float16.
 Element element_of(std::int64_t code);
 inline bool is_float(Element element) { return element == Element::float32 || element == Element::float64; }
 
@@ -32,7 +32,11 @@ struct Array {
   Element element = Element::float32;
   Integers sizes;
   std::vector<double> numbers;
+  /// Of text, what the numbers are indices of.
+  std::shared_ptr<const Names> texts;
 };
+
+Array text_array(Names texts);
 
 struct Dimension {
   /// Of a dimension that the caller chooses, -1.

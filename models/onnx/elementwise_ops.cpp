@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "weft/graph/evaluate.hpp"
+#include "weft/models/onnx/error_function.hpp"
 #include "weft/models/onnx/importer.hpp"
 #include "weft/ops/ops.hpp"
 
@@ -17,10 +18,12 @@ enum class Gives : std::uint8_t { number, truth };
 std::vector<double> folded(const Call& call, const Formula& formula, const Tensors& x, const Layout& layout) {
   static const std::set<std::string> keeps_free_sizes{"Mul", "Equal", "Where"};
   if (width_of(layout) == 0) return {};
+  // A loop first asks whether the sequence has any steps, which does not depend on how many.
+  const bool asks_for_any = call.node().op == "Less" && x[0].is_zero();
   Graph scratch({.precision = Precision::float64});
   Values operands;
   for (const Tensor& operand : x) {
-    if (!keeps_free_sizes.contains(call.node().op)) operand.require_no_free_size();
+    if (!asks_for_any && !keeps_free_sizes.contains(call.node().op)) operand.require_no_free_size();
     operands.push_back(scratch.constant(expanded(operand, layout).numbers));
   }
   std::vector<double> numbers = evaluate(formula.call(operands), {}, {.backend = Backend::interpreter});
@@ -34,7 +37,10 @@ Tensor applied(Call& call, const Formula& formula, const Tensors& x, Gives gives
   const Tensor& leading = x[x.size() == 3 ? 1 : 0];
   Tensor result{.element = gives == Gives::truth ? Element::boolean : leading.element};
   for (const Tensor& operand : x) result.layout = common_layout(result.layout, operand.layout);
-  if (std::ranges::all_of(x, [](const Tensor& t) { return t.is_known() && !is_float(t.element); })) {
+  const auto is_settled = [&](const Tensor& t) {
+    return t.is_known() && (!is_float(t.element) || (gives == Gives::truth && t.weight.empty()));
+  };
+  if (std::ranges::all_of(x, is_settled)) {
     result.numbers = folded(call, formula, x, result.layout);
     return result;
   }
@@ -93,6 +99,7 @@ Tensors cast(Call& call, Element element) {
   call.ignore("saturate");  // concerns 8-bit floats alone
   if (element == x.element) return {x};
   if (element == Element::boolean) return {applied(call, [](Value v) { return 1 - (v == 0); }, {x}, Gives::truth)};
+  if (x.has_free_size()) return {x};  // stays an integer, so that arithmetic on it is still refused
   if (is_float(element)) return {{x.layout, element, convert(call.value(x), precision_of(element))}};
   if (!x.is_known()) throw Error("integers cannot depend on the data");
   for (double& number : x.numbers) number = std::trunc(number);
@@ -102,21 +109,11 @@ Tensors cast(Call& call, Element element) {
 Value elu(const Value& x, double alpha) { return where(x > 0, x, alpha * (exp(min(x, 0)) - 1)); }
 Value hard_sigmoid(const Value& x, double alpha, double beta) { return max(0, min(1, alpha * x + beta)); }
 
-/// Formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7.
-Value erf(const Value& x) {
-  if (x.type().precision == Precision::float64) throw Error("the error function is supported in float32 only");
-  const Value sign = where(x < 0, -1, 1);  // unlike abs, it leaves the slope at 0
-  const Value t = 1 / (1 + 0.3275911 * (sign * x));
-  const Value series =
-      t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
-  return sign * (1 - series * exp(-square(x)));
-}
-
 Formula gelu(Call& call) {
   if (call.attribute<std::string>("approximate") == "tanh") {
     return [](Value x) { return 0.5 * x * (1 + tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * pow(x, 3)))); };
   }
-  return [](Value x) { return 0.5 * x * (1 + erf(x / std::numbers::sqrt2)); };
+  return [](Value x) { return 0.5 * x * erfc(-x / std::numbers::sqrt2); };
 }
 
 Formula leaky_relu(Call& call) {
@@ -165,7 +162,8 @@ OpTable elementwise_ops() {
       {"Cos", plain([](Value x) { return cos(x); })},
       {"Tan", plain([](Value x) { return sin(x) / cos(x); })},
       {"Atan", plain([](Value x) { return atan(x); })},
-      {"Erf", plain([](Value x) { return erf(x); })},
+      {"Erf", plain([](Value x) { return 1 - erfc(x); })},
+      {"Erfc", plain([](Value x) { return erfc(x); })},
 
       {"Less", plain([](Value a, Value b) { return a < b; }, Gives::truth)},
       {"LessOrEqual", plain([](Value a, Value b) { return a <= b; }, Gives::truth)},

@@ -22,6 +22,7 @@ void put(const Array& array, ::onnx::TensorProto& tensor) {
       case Element::float32: tensor.add_float_data(static_cast<float>(number)); break;
       case Element::float64: tensor.add_double_data(number); break;
       case Element::integer: tensor.add_int64_data(static_cast<std::int64_t>(number)); break;
+      case Element::text: tensor.add_string_data(array.texts->at(static_cast<std::size_t>(number))); break;
       case Element::boolean: tensor.add_int32_data(static_cast<std::int32_t>(number)); break;
     }
   }

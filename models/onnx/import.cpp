@@ -3,14 +3,17 @@
 #include "weft/models/onnx/import.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 
 #include <fmt/core.h>
 
-#include "weft/graph/core_ops.hpp"
 #include "weft/models/data/files.hpp"
 #include "weft/models/onnx/columns.hpp"
 #include "weft/models/onnx/importer.hpp"
 #include "weft/models/onnx/onnx.hpp"
+#include "weft/models/onnx/statistics.hpp"
+#include "weft/ops/ops.hpp"
 
 namespace weft::onnx {
 namespace {
@@ -39,7 +42,7 @@ Layout input_layout(const Port& input, std::size_t row_axes) {
   return layout;
 }
 
-const Group& add_group(Model& model, const Document& document, const Port& port, const char* stem, std::size_t width) {
+Group& add_group(Model& model, const Document& document, const Port& port, const char* stem, std::size_t width) {
   constexpr std::size_t most_columns = 100'000;
   std::size_t columns = width;
   for (const Group& group : model.groups) columns += group.features.size();
@@ -51,6 +54,50 @@ const Group& add_group(Model& model, const Document& document, const Port& port,
   std::string name = is_readable ? port.name : stem;
   while (std::ranges::count(model.groups, name, &Group::name) != 0) name += std::to_string(model.groups.size());
   return model.groups.emplace_back(group_for(document, port.name, name, width));
+}
+
+/// The outputs, and what they are copies of, short of any that another node reads.
+std::set<std::string> results_of(const Body& body) {
+  std::set<std::string> results;
+  std::set<std::string> read;
+  for (const Port& output : body.outputs) results.insert(output.name);
+  for (const Node& node : body.nodes | std::views::reverse) {
+    const bool passes_on = (node.op == "Identity" || node.op == "Cast") && node.outputs.size() == 1 &&
+                           results.contains(node.outputs[0]) && !read.contains(node.outputs[0]);
+    (passes_on ? results : read).insert(node.inputs.begin(), node.inputs.end());
+  }
+  std::erase_if(results, [&](const std::string& name) { return read.contains(name); });
+  return results;
+}
+
+/// Where an Imputer fills in the NaN of an input, that is what a missing cell stands for.
+void fill_as_imputed(const Body& body, const Port& input, Group& group) {
+  for (const Node& node : body.nodes) {
+    if (node.op != "ai.onnx.ml.Imputer" || node.inputs != Names{input.name}) continue;
+    const auto marker = node.attributes.find("replaced_value_float");
+    if (marker == node.attributes.end() || !std::isnan(std::get<double>(marker->second))) continue;
+    const auto& fillings = std::get<std::vector<double>>(node.attributes.at("imputed_value_floats"));
+    for (std::size_t n = 0; n < group.features.size(); ++n) {
+      group.features[n].fills_missing = true;
+      group.features[n].median = fillings[n % fillings.size()];
+    }
+  }
+}
+
+/// Text becomes a column of labels, and a map a column for each of its keys.
+void add_prediction(Model& model, const Document& document, const Port& port, const Tensor& output, Value y) {
+  Group& group = add_group(model, document, port, output_name, y.width());
+  if (output.element == Element::text) {
+    if (y.width() != 1) throw Error(fmt::format("the output '{}' holds several texts for a row", port.name));
+    group.features = {{.name = group.name, .labels = *output.texts}};
+    const Indices places = first_indices(output.texts->size());
+    y = y ==
+        model.graph.constant({places.begin(), places.end()}, {.shape = places.size(), .precision = Precision::float64});
+  } else if (output.texts && output.texts->size() == group.features.size()) {
+    for (std::size_t n = 0; n < group.features.size(); ++n)
+      group.features[n].name = fmt::format("{}[{}]", group.name, (*output.texts)[n]);
+  }
+  model.predictions.push_back({group.name, y});
 }
 
 Model with_row_axes(const Document& document, std::size_t row_axes) {
@@ -65,13 +112,13 @@ Model with_row_axes(const Document& document, std::size_t row_axes) {
     scope[input.name] = {layout, input.element, convert(x, precision_of(input.element))};
   }
 
-  Importer importer{model.graph, document.opset};
+  Importer importer{.graph = model.graph, .opset = document.opset, .final_tensors = results_of(body)};
+  if (!describes_columns(document)) importer.statistics = find_statistics(body);
   const Tensors outputs = importer.run(body, scope);
+  for (std::size_t n = 0; n < body.inputs.size(); ++n) fill_as_imputed(body, body.inputs[n], model.groups[n]);
   const Node naming{"output"};
-  for (std::size_t n = 0; n < outputs.size(); ++n) {
-    const Value y = Call(importer, naming, scope).value(outputs[n]);
-    model.predictions.push_back({add_group(model, document, body.outputs[n], output_name, y.width()).name, y});
-  }
+  for (std::size_t n = 0; n < outputs.size(); ++n)
+    add_prediction(model, document, body.outputs[n], outputs[n], Call(importer, naming, scope).value(outputs[n]));
   if (importer.time) model.sequence = sequence_of(document);
   return model;
 }

@@ -19,7 +19,8 @@ const Tensor& find(const Scope& scope, const std::string& name) {
 const OpTable& all_ops() {
   static const OpTable ops = [] {
     OpTable all;
-    for (const auto table : {elementwise_ops, layer_ops, recurrent_ops, selection_ops, shape_ops}) all.merge(table());
+    for (const auto table : {elementwise_ops, layer_ops, ml_ops, recurrent_ops, selection_ops, shape_ops})
+      all.merge(table());
     return all;
   }();
   return ops;
@@ -34,6 +35,13 @@ void require_supported(const Body& body) {
   if (unsupported.empty()) return;
   throw Error(
       fmt::format("it needs {}, which Weft does not import; docs/onnx.md lists the ops", fmt::join(unsupported, ", ")));
+}
+
+/// Text is there only as the labels of classes, which are picked and passed on.
+void require_no_text(const Node& node, const Tensor& operand) {
+  static const std::set<std::string> pass_it_on{
+      "Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Gather", "ai.onnx.ml.ArrayFeatureExtractor"};
+  if (operand.element == Element::text && !pass_it_on.contains(node.op)) throw Error("it is not supported for text");
 }
 
 auto weight_key(const Tensor& x, Shape shape) {
@@ -58,16 +66,22 @@ bool is_plain(const std::string& name) {
          name.find_first_not_of(allowed) == std::string::npos;
 }
 
+// PyTorch's newer exporter numbers them as val_1 and so on.
+bool is_named(const std::string& initializer) { return is_plain(initializer) && !initializer.starts_with("val_"); }
+
 Tensors Importer::run(const Body& body, Scope scope) {
   require_supported(body);
   for (const auto& [name, array] : body.initializers) {
     // Exporters store thresholds, exponents and the like as initializers without axes.
-    scope[name] = Tensor::known(array, is_float(array.element) && !array.sizes.empty() ? name : "");
+    const bool is_weight = is_float(array.element) && !array.sizes.empty() && !statistics.contains(name);
+    scope[name] = Tensor::known(array, is_weight ? name : "");
   }
   for (const Node& node : body.nodes) {
     try {
       for (const std::string& name : node.inputs) {
-        if (!name.empty()) charge(find(scope, name));
+        if (name.empty()) continue;
+        charge(find(scope, name));
+        require_no_text(node, find(scope, name));
       }
       Call call(*this, node, scope);
       Tensors results = all_ops().at(node.op)(call);
@@ -136,6 +150,17 @@ void Call::require_all_read() const {
   }
 }
 
+Tensor Call::apply(const std::string& op, const Tensors& operands, Attributes attributes) const {
+  Node node{.op = op, .attributes = std::move(attributes)};
+  Scope scope;
+  for (const Tensor& operand : operands) {
+    importer_->charge(operand);
+    scope[node.inputs.emplace_back(std::to_string(node.inputs.size()))] = operand;
+  }
+  Call call(*importer_, node, scope);
+  return all_ops().at(op)(call)[0];
+}
+
 Value Call::value(const Tensor& x, const std::string& role, std::optional<Shape> shape) {
   if (!x.is_known()) return x.value;
   x.require_no_free_size();
@@ -176,7 +201,7 @@ void Call::take_for_time(const Axis& axis) const {
 std::string Call::weight_name(const std::string& initializer, const std::string& role) {
   Graph& graph = importer_->graph;
   std::string stem = initializer;
-  if (!is_plain(stem) || stem.starts_with("val_")) {  // as PyTorch's newer exporter numbers them
+  if (!is_named(stem)) {
     if (layer_.empty()) layer_ = graph.next_name(layer_of(*node_));
     stem = layer_ + "." + role;
   }

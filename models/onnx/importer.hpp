@@ -19,6 +19,10 @@ struct Importer {
 
   Graph graph;
   std::int64_t opset;
+  /// The initializers that are no weights.
+  std::set<std::string> statistics;
+  /// The tensors that go only into the file's outputs, unchanged.
+  std::set<std::string> final_tensors;
   /// The axis that is time, once a node has treated it so.
   std::optional<RowAxis> time;
   /// By initializer, shape and a hash of the numbers, so that a weight that the file uses twice is one weight.
@@ -67,6 +71,9 @@ class Call {
   /// An attribute that the op has not asked for may change its meaning, so it is refused.
   void require_all_read() const;
 
+  /// The result of another op, for one that is made of others.
+  [[nodiscard]] Tensor apply(const std::string& op, const Tensors& operands, Attributes attributes = {}) const;
+
   /// The elements of `x` in the graph. A weight whose name in the file says nothing is named for its `role` here.
   Value value(const Tensor& x, const std::string& role = "weight", std::optional<Shape> shape = {});
   /// The same, broadcast to `layout`. A single element stays one.
@@ -88,6 +95,8 @@ class Call {
 
 /// Whether a name from a file can be that of a weight or a group as it stands.
 bool is_plain(const std::string& name);
+/// Whether the name of an initializer is its author's, and not one that the exporter made up.
+bool is_named(const std::string& initializer);
 inline Precision precision_of(Element element) {
   return element == Element::float32 ? Precision::float32 : Precision::float64;
 }
@@ -96,6 +105,7 @@ inline Precision precision_of(Element element) {
 using OpTable = std::map<std::string, std::function<Tensors(Call&)>>;
 OpTable elementwise_ops();
 OpTable layer_ops();
+OpTable ml_ops();
 OpTable recurrent_ops();
 OpTable selection_ops();
 OpTable shape_ops();

@@ -1,6 +1,7 @@
 // ONNX's products, reductions and normalisations.
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -108,20 +109,23 @@ OpTable::mapped_type normalising(Value (*function)(const Arg&)) {
   };
 }
 
+Tensor reduced(Call& call, const Tensor& x, Indices axes, const Function& function) {
+  if (!is_float(x.element)) throw Error("it is supported for FLOAT and DOUBLE only");
+  Tensor result = along(call, x, axes, function);
+  if (call.integer("keepdims", 1) == 0) {
+    std::ranges::sort(axes, std::greater());
+    for (const std::size_t axis : axes) result.layout.erase(result.layout.begin() + static_cast<std::ptrdiff_t>(axis));
+  }
+  return result;
+}
+
 OpTable::mapped_type reducing(Value (*function)(const Arg&)) {
   return [=](Call& call) {
     const Tensor& x = call.input(0);
-    if (!is_float(x.element)) throw Error("it is supported for FLOAT and DOUBLE only");
     Indices axes;
     for (const std::int64_t axis : call.list("axes", 1).value_or(Integers())) axes.push_back(x.axis(axis));
     if (call.integer("noop_with_empty_axes", 0) == 0 && axes.empty()) axes = first_indices(x.rank());
-    Tensor result = along(call, x, axes, function);
-    if (call.integer("keepdims", 1) == 0) {
-      std::ranges::sort(axes, std::greater());
-      for (const std::size_t axis : axes)
-        result.layout.erase(result.layout.begin() + static_cast<std::ptrdiff_t>(axis));
-    }
-    return Tensors{result};
+    return Tensors{reduced(call, x, axes, function)};
   };
 }
 
@@ -133,6 +137,28 @@ Value maximum(const Arg& x) {
     rest = max(slice(rest, 0, half), slice(rest, rest.width() - half, rest.width()));
   }
   return rest;
+}
+
+Value product_of_elements(const Arg& x) {
+  const Value all = x;
+  require_room(all.graph(), 2 * all.width());
+  const Values factors = split(all, all.width());
+  return std::accumulate(factors.begin() + 1, factors.end(), factors[0],
+                         [](const Value& a, const Value& b) { return a * b; });
+}
+
+/// The first of the largest.
+Tensors arg_max_op(Call& call) {
+  call.require<std::int64_t>("select_last_index", 0);
+  const Tensor& x = call.input(0);
+  Tensor index = reduced(call, x, {x.axis(call.integer("axis", 0))}, [](const Value& scores) {
+    // Counted from the end, the first has the largest number.
+    const Indices places = first_indices(scores.width());
+    const Value from_end = scores.graph().constant({places.rbegin(), places.rend()},
+                                                   {.shape = places.size(), .precision = scores.type().precision});
+    return static_cast<double>(places.back()) - maximum(where(scores == maximum(scores), from_end, -1));
+  });
+  return {{index.layout, Element::integer, convert(index.value, Precision::float64)}};
 }
 
 Tensors layer_normalization_op(Call& call) {
@@ -184,7 +210,11 @@ OpTable layer_ops() {
       {"ReduceSum", reducing(sum)},
       {"ReduceMean", reducing(mean)},
       {"ReduceMax", reducing(maximum)},
+      {"ReduceProd", reducing(product_of_elements)},
+      {"ReduceL1", reducing([](const Arg& x) { return sum(abs(x)); })},
       {"ReduceL2", reducing(norm)},
+      {"ReduceSumSquare", reducing([](const Arg& x) { return sum(square(x)); })},
+      {"ArgMax", arg_max_op},
       {"LayerNormalization", layer_normalization_op},
       {"BatchNormalization", batch_normalization_op},
       {"Dropout", dropout_op},

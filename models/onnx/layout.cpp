@@ -104,7 +104,10 @@ Layout common_layout(const Layout& a, const Layout& b) {
 }
 
 Tensor Tensor::known(Array array, std::string weight) {
-  Tensor tensor{.element = array.element, .numbers = std::move(array.numbers), .weight = std::move(weight)};
+  Tensor tensor{.element = array.element,
+                .numbers = std::move(array.numbers),
+                .weight = std::move(weight),
+                .texts = std::move(array.texts)};
   for (const std::int64_t size : array.sizes) tensor.layout.push_back({size});
   return tensor;
 }
@@ -117,13 +120,15 @@ void Tensor::require_within_row(std::size_t axis) const {
                           to_string(layout)));
 }
 
+bool Tensor::has_free_size() const {
+  return element == Element::integer && std::ranges::any_of(free_sizes, [&](std::int64_t size) {
+           return std::ranges::any_of(numbers,
+                                      [&](double number) { return number != 0 && std::fmod(number, size) == 0; });
+         });
+}
+
 void Tensor::require_no_free_size() const {
-  if (element != Element::integer) return;
-  for (const std::int64_t size : free_sizes) {
-    const auto is_multiple = [&](double number) { return number != 0 && std::fmod(number, size) == 0; };
-    if (std::ranges::any_of(numbers, is_multiple))
-      throw Error("it computes with the size of the batch or the sequence");
-  }
+  if (has_free_size()) throw Error("it computes with the size of the batch or the sequence");
 }
 
 Tensor reshaped(Tensor x, const Integers& sizes) {

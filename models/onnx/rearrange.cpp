@@ -57,6 +57,7 @@ Tensor picked(const Tensor& x, Layout layout, const Offsets& offsets) {
   require_within_limit(layout);
   const Indices places = places_of(offsets);
   Tensor result{.layout = std::move(layout), .element = x.element, .weight = x.weight};
+  if (x.element == Element::text) result.texts = x.texts;
   if (x.is_known()) {
     for (const std::size_t place : places) result.numbers.push_back(x.numbers[place]);
   } else {

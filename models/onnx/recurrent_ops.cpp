@@ -210,6 +210,7 @@ OpTable recurrent_ops() {
       // ONNX's gates are input, output, forget, candidate.
       {"LSTM", [](Call& call) { return layer(call, {0, 2, 3, 1}, 2, lstm_cell); }},
       {"Scan", scan_op},
+      {"Loop", loop_op},
   };
 }
 

@@ -9,5 +9,7 @@ Value delayed_from(const Value& state, const Value& start);
 
 /// ONNX's general loop over time, which is what `save_onnx` writes.
 Tensors scan_op(Call& call);
+/// A Loop that does what a Scan would.
+Tensors loop_op(Call& call);
 
 }  // namespace weft::onnx

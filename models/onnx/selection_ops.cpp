@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "weft/models/onnx/importer.hpp"
+#include "weft/ops/ops.hpp"
 
 namespace weft::onnx {
 namespace {
@@ -64,8 +65,28 @@ Tensors gathered(const Call& call, std::size_t axis, const Layout& in_its_place)
   return {result};
 }
 
+/// The entry of a known list that each row picks for itself, as a classifier picks its label. It is NaN for an index
+/// beyond the list.
+Tensor looked_up(Call& call, const Tensor& list, const Tensor& index) {
+  if (!list.is_known() || list.rank() != 1 || list.numbers.empty() || index.element != Element::integer ||
+      index.value.width() != 1)
+    throw Error("an index that depends on the data must pick one entry of a constant list");
+  const Value entries = call.value(list);
+  const Indices places = first_indices(list.numbers.size());
+  const Value is_chosen =
+      index.value == entries.graph().constant({places.begin(), places.end()},
+                                              {.shape = places.size(), .precision = Precision::float64});
+  const Value found = sum(where(is_chosen, convert(entries, Precision::float64), 0)) / sum(is_chosen);
+  return {.layout = index.layout,
+          .element = list.element,
+          .value = convert(found, precision_of(list.element)),
+          .texts = list.texts};
+}
+
 Tensors gather_op(Call& call) {
-  return gathered(call, call.input(0).axis(call.integer("axis", 0)), call.input(1).layout);
+  const std::size_t axis = call.input(0).axis(call.integer("axis", 0));
+  if (!call.input(1).is_known()) return {looked_up(call, call.input(0), call.input(1))};
+  return gathered(call, axis, call.input(1).layout);
 }
 
 Tensors gather_nd_op(Call& call) {

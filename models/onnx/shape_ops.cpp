@@ -55,6 +55,9 @@ Tensors shape_op(Call& call) {
 Tensors reshape_op(Call& call) {
   const Tensor& x = call.input(0);
   Integers sizes = call.integers(1);
+  // scikit-learn's exporter puts several outputs below one another in one column. Those of a row still belong to it.
+  const bool is_result = !call.node().outputs.empty() && call.importer().final_tensors.contains(call.node().outputs[0]);
+  if (is_result && sizes == Integers{-1, 1} && x.rank() == 2 && !x.layout[0].rows.empty()) return {x};
   const bool zero_copies = call.integer("allowzero", 0) == 0;
   std::int64_t rest = product_of(x, 0, x.rank());
   for (std::size_t n = 0; n < sizes.size(); ++n) {

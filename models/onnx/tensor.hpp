@@ -56,7 +56,8 @@ struct Tensor {
   [[nodiscard]] std::size_t axis(std::int64_t number) const { return axis_among(rank(), number); }
   /// Refuses an axis that runs over rows, which Weft keeps apart.
   void require_within_row(std::size_t axis) const;
-  /// Refuses integers that hold one of `free_sizes`, which mean something only as a shape.
+  /// Whether it is integers that hold one of `free_sizes`, which mean something only as a shape.
+  [[nodiscard]] bool has_free_size() const;
   void require_no_free_size() const;
 
   Layout layout;
@@ -65,6 +66,8 @@ struct Tensor {
   std::vector<double> numbers;
   /// The initializer that the numbers come from, if they are to be trained.
   std::string weight;
+  /// Of text, what the elements are indices of. Of a map, its keys.
+  std::shared_ptr<const Names> texts;
 };
 
 using Tensors = std::vector<Tensor>;

@@ -24,7 +24,7 @@ struct Reason {
   const char* kind;
 };
 
-constexpr std::array<Reason, 12> reasons{{
+constexpr std::array<Reason, 14> reasons{{
     {"which Weft does not import", "another op"},
     {"the element type", "another type"},
     {"is not a tensor", "another type"},
@@ -37,6 +37,8 @@ constexpr std::array<Reason, 12> reasons{{
     {"several axes at once", "another form"},
     {"'batch_dims'", "another form"},
     {"Scan 'y'", "another form"},
+    {"'select_last_index'", "another form"},
+    {"only a loop that", "another form"},
 }};
 
 Array read_array(const fs::path& folder, const char* side, std::size_t index) {
@@ -140,7 +142,7 @@ TEST_CASE("each of ONNX's node tests passes, or is refused for a known reason") 
     ++counts[reason == reasons.end() ? "passed" : reason->kind];
   }
   for (const auto& [kind, count] : counts) MESSAGE(kind << ": " << count);
-  CHECK(counts["passed"] >= 330);
+  CHECK(counts["passed"] >= 363);
 }
 
 }  // namespace weft::test
