@@ -173,7 +173,7 @@ Table::Column Table::Column::as_labels() const {
 }
 
 std::string Table::Column::remedy_for(std::string_view cell) const {
-  const std::string marker = "if it means missing, name it with --marker";
+  std::string marker = "if it means missing, name it with --marker";
   const std::string labels = fmt::format("if the column holds labels, give --labels '{}'", name_);
   if (is_spreadsheet_error(cell)) return "mend the formula that gave it; " + marker;
   if (std::isinf(parse_number(cell))) return marker;

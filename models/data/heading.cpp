@@ -72,7 +72,9 @@ bool numbers_channels(const Line& line) {
   for (const std::string_view cell : line.cells | std::views::drop(1)) {
     if (cell.empty()) continue;
     const double number = parse_number(cell);
-    if (cell.find('.') != std::string_view::npos || !(number > before && number <= before + 1 + skipped)) return false;
+    if (cell.find('.') != std::string_view::npos || std::isnan(number) || number <= before ||
+        number > before + 1 + skipped)
+      return false;
     before = number;
   }
   return before > 0 && !line.cells[0].empty() && !has_digit(line.cells[0]);
@@ -131,7 +133,8 @@ class Search {
   [[nodiscard]] std::optional<Header> header() const {
     std::optional<Header> best;
     // In a table of text alone, nothing tells a later row from the header.
-    for (std::size_t n = 0; n < above_.size() && !(best && data_.empty() && best->doubt < Doubt::repeats); ++n) {
+    for (std::size_t n = 0; n < above_.size(); ++n) {
+      if (data_.empty() && best && best->doubt < Doubt::repeats) break;
       std::optional<Header> next = header_ending_at(n);
       if (next && (!best || displaces(*next, *best))) best = std::move(next);
     }
@@ -140,33 +143,19 @@ class Search {
     return Header{above_.size(), above_.size(), names_in(data_[0].cells)};
   }
 
-  /// Whether line `n` describes the columns, as a row of units does, and is no row of data with bad cells.
-  [[nodiscard]] bool annotates(std::size_t n, bool follows_units = false) const {
-    if (n >= above_.size() || data_.empty()) return false;
-    const Line& line = lines_[n];
-    if (is_rule(line) || outline_.is_comment(line)) return true;
-    std::size_t units = 0;
-    std::size_t words = 0;
-    std::size_t ones = 0;  // the unit of a ratio
-    bool has_values = false;
-    for (std::size_t column = 0; column < std::min(outline_.width, line.cells.size()); ++column) {
-      const std::string_view cell = line.cells[column];
-      if (outline_.holds[column] == Holds::nothing || means_missing(cell)) continue;
-      if (is_unit(cell) && (outline_.holds[column] == Holds::numbers || cell.find_first_of("[(") == 0)) {
-        ++units;
-      } else if (outline_.holds[column] != Holds::numbers) {
-        has_values = has_values || has_digit(cell) || occurs_in(data_, column, cell);
-      } else if (is_number(cell)) {
-        if (cell != "1") return false;
-        ++ones;
-      } else {
-        ++words;
-        has_values = has_values || is_spreadsheet_error(cell) || cell.find_first_of("0123456789.+<>~") == 0 ||
-                     (cell.starts_with('-') && has_digit(cell));
+  /// How many lines from `first` on describe the columns. A setting such as "Range,10,10" could be a row with a bad
+  /// cell, so it counts only beside another such line.
+  [[nodiscard]] std::size_t count_annotations(std::size_t first) const {
+    std::size_t end = first;
+    for (std::size_t n = first; n < above_.size(); ++n) {
+      const bool follows_one = end > first;
+      if (!annotates(n, follows_one)) {
+        if (!has_key(lines_[n])) break;
+        if (!follows_one || Likeness(lines_[n], data_).blends_in(lines_[n])) continue;
       }
+      end = n + 1;
     }
-    // A word in a single column of numbers could as well be a bad cell.
-    return units > ones || (words > (follows_units ? 0U : 1U) && ones == 0 && !has_values);
+    return end - first;
   }
 
   /// Where there is no header. A row that is as wide as the table, or holds only numbers, is data however bad.
@@ -184,6 +173,46 @@ class Search {
       if (outline_.holds[n] != Holds::nothing && is_number(line.cells[n])) return true;
     }
     return false;
+  }
+
+  /// Whether line `n` describes the columns, as a row of units does, and is no row of data with bad cells.
+  [[nodiscard]] bool annotates(std::size_t n, bool follows_one = false) const {
+    if (n >= above_.size() || data_.empty()) return false;
+    const Line& line = lines_[n];
+    if (is_rule(line) || outline_.is_comment(line)) return true;
+    std::size_t units = 0;
+    std::size_t words = 0;
+    std::size_t ones = 0;  // the unit of a ratio
+    bool has_values = false;
+    bool has_misfit = false;  // a word among numbers
+    for (std::size_t column = 0; column < std::min(outline_.width, line.cells.size()); ++column) {
+      const std::string_view cell = line.cells[column];
+      if (outline_.holds[column] == Holds::nothing || means_missing(cell)) continue;
+      if (is_unit(cell) && (outline_.holds[column] == Holds::numbers || cell.find_first_of("[(") == 0)) {
+        ++units;
+      } else if (outline_.holds[column] != Holds::numbers) {
+        has_values = has_values || has_digit(cell) || occurs_in(data_, column, cell);
+        // A new word stands out among dates, or among labels that repeat.
+        const bool repeat = occurs_in(data_.subspan(1), column, data_[0].cells[column]);
+        words += outline_.holds[column] == Holds::dates || repeat ? 1 : 0;
+      } else if (is_number(cell)) {
+        if (cell != "1") return false;
+        ++ones;
+      } else {
+        ++words;
+        has_misfit = true;
+        has_values = has_values || is_spreadsheet_error(cell) || cell.find_first_of("0123456789.+<>~") == 0 ||
+                     (cell.starts_with('-') && has_digit(cell));
+      }
+    }
+    // A word in a single column of numbers could as well be a bad cell.
+    return units > ones || (has_misfit && words > (follows_one ? 0U : 1U) && ones == 0 && !has_values);
+  }
+
+  /// Whether it begins with a word where the rows have a number or a date.
+  [[nodiscard]] bool has_key(const Line& line) const {
+    const std::string_view first = line.cells[0];
+    return outline_.begins_with_values() && !has_digit(first) && !means_missing(first) && !is_spreadsheet_error(first);
   }
 
   [[nodiscard]] bool has_holes(const Names& names) const {
@@ -234,8 +263,8 @@ class Search {
     while ((is_wanting() || header.names[0].empty()) && header.top > 0 && lines_[header.top].above == Line::Gap::none) {
       Line above = aligned(header.top - 1);
       if (has_repeats(header.names) && above.cells.size() < outline_.width) above.cells.resize(outline_.width);
-      if (above.cells.size() != header.names.size() || above.cells[0].ends_with(':') ||
-          (!has_repeats(header.names) && (above.filled() < 2 || has_numbers(above))))
+      if (above.cells.size() != header.names.size() || above.cells[0].ends_with(':') || has_numbers(above) ||
+          (!has_repeats(header.names) && above.filled() < 2))
         break;
       stack(header.names, above);
       --header.top;
@@ -264,7 +293,8 @@ class Search {
       header.doubt = Doubt::repeats;
     } else if (looks_like_units(line)) {
       header.doubt = Doubt::units;
-    } else if (is_commented || is_wide || header.top < n || has_numbers(line)) {
+    } else if (is_commented || is_wide || header.top < n || has_numbers(line) ||
+               line.cells.back().find(':') != std::string_view::npos) {
       header.doubt = Doubt::slight;
     }
     return header;
@@ -274,9 +304,10 @@ class Search {
   [[nodiscard]] bool displaces(const Header& later, const Header& earlier) const {
     if (later.doubt >= Doubt::repeats) return later.doubt < earlier.doubt;
     for (std::size_t n = earlier.last + 1; n <= later.last && !data_.empty(); ++n) {
-      const bool is_setting =
-          n < later.last && has_numbers(lines_[n]) && !is_number(lines_[n].cells[0]) && !annotates(n);
-      if (lines_[n].above != Line::Gap::none || is_setting) return true;
+      if (lines_[n].above != Line::Gap::none) return true;
+      // A setting in between parts the two, unless a wider table goes on to give its units.
+      const bool is_setting = n < later.last && has_key(lines_[n]) && !annotates(n, n > earlier.last + 1);
+      if (is_setting && (later.doubt != Doubt::units || outline_.width == 2)) return true;
     }
     const bool is_stacked = later.top < later.last;
     if (later.doubt == Doubt::units)
@@ -289,7 +320,7 @@ class Search {
   /// Above two columns, lines such as "Operator,Smith" look like headers. Of several in a row, the last is one.
   [[nodiscard]] bool ends_list_of_settings(std::size_t n) const {
     const auto is_pair = [](const Line& line) { return line.filled() == 2 && !is_unit(line.cells[0]); };
-    return outline_.width == 2 && n >= 2 && !has_numbers(lines_[n]) &&
+    return outline_.width == 2 && n >= 2 && has_key(lines_[n]) && !has_numbers(lines_[n]) &&
            std::ranges::all_of(lines_.subspan(n - 2, 3), is_pair);
   }
 
@@ -333,7 +364,7 @@ Heading::Heading(const Outline& outline, std::optional<bool> has_header) : outli
   }
   names = std::move(header->names);
   titles_ = header->top;
-  while (search.annotates(header->last + 1 + rows_of_units, rows_of_units > 0)) ++rows_of_units;
+  rows_of_units = search.count_annotations(header->last + 1);
   lines_ = std::span(outline.sample).first(header->last + 1 + rows_of_units);
   end = lines_.back().text.end();
 }

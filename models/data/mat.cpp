@@ -53,6 +53,7 @@ std::size_t size_of(const matvar_t& variable) {
 
 template <class Element>
 std::span<const Element> data_of(const matvar_t& variable) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): cells and structs hold pointers
   return {static_cast<const Element*>(variable.data), variable.data == nullptr ? 0 : variable.nbytes / sizeof(Element)};
 }
 

@@ -68,8 +68,9 @@ std::string days_as_text(double days, Shown shown, bool counts_from_1904) {
   const sys_days day = floor<std::chrono::days>(origin + elapsed);
   const year_month_day date(day);
   const milliseconds time = origin + elapsed - day;
-  std::string text = fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()});
-  return shown == Shown::date && time == 0ms ? text : text + ' ' + clock_of(time);
+  const std::string text =
+      fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()});
+  return text + (shown == Shown::date && time == 0ms ? "" : ' ' + clock_of(time));
 }
 
 }  // namespace weft

@@ -16,7 +16,9 @@ struct Line {
   }
   [[nodiscard]] bool is_empty() const { return std::ranges::all_of(cells, &std::string_view::empty); }
   /// Empty, without so much as a delimiter or quotes.
-  [[nodiscard]] bool is_blank() const { return cells.size() == 1 && text.find_first_not_of(" \t\n") == text.npos; }
+  [[nodiscard]] bool is_blank() const {
+    return cells.size() == 1 && text.find_first_not_of(" \t\n") == std::string_view::npos;
+  }
 
   enum class Gap : std::uint8_t { none, empty_row, blank_line };
 

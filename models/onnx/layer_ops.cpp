@@ -140,7 +140,7 @@ Value maximum(const Arg& x) {
 }
 
 Value product_of_elements(const Arg& x) {
-  const Value all = x;
+  const Value& all = x;
   require_room(all.graph(), 2 * all.width());
   const Values factors = split(all, all.width());
   return std::accumulate(factors.begin() + 1, factors.end(), factors[0],

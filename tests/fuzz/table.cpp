@@ -9,7 +9,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) try {
   using namespace weft;
   const std::string text(bytes, size);
   const Table table =
-      parse_table(text.starts_with("PK") ? sheet_as_csv(text, "fuzz.xlsx", {}) : Source{"fuzz.csv", text})
+      parse_table(text.starts_with("PK") ? sheet_as_csv(text, "fuzz.xlsx", {}) : Source{"fuzz.csv", text},
+                  {.keeps_rows = size % 3 == 0})
           .with_missing({"-1"});
   std::ignore = to_csv(table);
   const Rows rows = Rows::all(table, size % 2 == 0);

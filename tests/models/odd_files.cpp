@@ -73,6 +73,18 @@ TEST_CASE("settings, units and rules around the names are told from them") {
     INFO(heading);
     CHECK(to_csv(table_of(heading + "0,1.5\n1,2.5\n2,4\n")) == "t,y\n0,1.5\n1,2.5\n2,4\n");
   }
+  for (const std::string heading : {
+           "Channel,CH1,CH2\nProbe,10X,10X\nUnits,V,V\nt,u,y\n",
+           "Scale,CH1:1.0,CH2:2.0\nt,u,y\nSecond,Volt,Volt\n",
+           "t,u,y\nscale,1.0,1.0\ns,V,A\n",
+           "t,u,y\nUnit,V,V\nRange,10,10\n",
+       }) {
+    INFO(heading);
+    CHECK(to_csv(table_of(heading + "0,1.5,7\n1,2.5,8\n")) == "t,u,y\n0,1.5,7\n1,2.5,8\n");
+  }
+  CHECK(table_of("alloy,y\nName,Depth\nbrass,1\nsteel,2\nbrass,3\n").column("y").numbers() == Numbers{1, 2, 3});
+  CHECK(table_of("a,b,c\nmm,kg,s\nn.d.,2,3\n1,1,2\n2,3,4\n").rows() == 3);
+  CHECK(table_of("name,y\nx,lost\nz,gone\nv,1\nw,2\n").rows() == 4);
   CHECK(to_csv(table_of("time,1\nsecond,Volt\n0,1.5\n1,2.5\n")) == "time,1\n0,1.5\n1,2.5\n");
   CHECK(table_of("t,ratio,m\ns,1,kg\n0,1.5,2\n").rows() == 1);
   CHECK(table_of("Serial,1234\nat,y\n2024-01-01,1\n2024-01-02,2\n").column("y").numbers() == Numbers{1, 2});
