@@ -151,7 +151,11 @@ std::vector<Array> read_arrays(const std::filesystem::path& path, const std::str
     // Objects, such as MATLAB's tables, keep their values in a variable without a name.
     const std::string name = variable->name == nullptr ? "" : variable->name;
     if (name.empty() || (!pattern.empty() && !matches(pattern, name))) continue;
-    if (size_of(*variable) > 0 && MATIO(Mat_VarReadDataAll)(file.get(), variable.get()) != 0) has_complained() = true;
+    constexpr std::size_t best_compression = 1032;  // of zlib
+    const std::size_t size = variable->class_type == MAT_C_SPARSE ? 0 : size_of(*variable);
+    if (size > best_compression * file_size(path) ||
+        (size > 0 && MATIO(Mat_VarReadDataAll)(file.get(), variable.get()) != 0))
+      has_complained() = true;
     if (has_complained()) break;
     collect(variable.get(), name, 0, arrays);
   }

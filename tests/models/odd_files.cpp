@@ -209,6 +209,9 @@ TEST_CASE("a MAT-file gives its vectors, matrices and lists as columns") {
   CHECK_CONTAINS(first_note("struct.mat"), "'Ts', 'run.z'");
   CHECK(to_csv(odd("wide.mat")) == "t,u_1,u_2\n0,1,4\n1,2,5\n2,3,6\n");
   CHECK(to_csv(odd("wide.mat", {.sheet = "val*"})) == "val_t\n7\n8\n9\n10\n");
+  std::string swollen = read_bytes(test_case("files/wide.mat"));
+  swollen[247] = 2;  // the highest byte of the columns of u
+  CHECK_ERROR(read_table(Folder().write("a.mat", swollen)), "damaged");
   CHECK_ERROR(read_table(Folder().write("a.mat", read_bytes(test_case("files/plain.mat")).substr(0, 1100))),
               "cut short");
 }
