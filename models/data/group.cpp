@@ -13,6 +13,7 @@
 #include "weft/graph/names.hpp"
 #include "weft/models/data/files.hpp"
 #include "weft/ops/arithmetic.hpp"
+#include "weft/models/data/labels.hpp"
 
 namespace weft {
 namespace {
@@ -114,11 +115,12 @@ double Feature::scaled(double x) const {
   return base + ((logarithmic ? std::log(std::max(x, least / 2)) : x) - origin) * gain();
 }
 
-std::optional<std::size_t> Feature::find(const std::string& label) const {
-  const auto is_alike = [&](const std::string& own) { return boost::iequals(own, label, std::locale::classic()); };
-  auto found = std::ranges::find(labels, label);
-  if (found == labels.end() && std::ranges::count_if(labels, is_alike) == 1)
-    found = std::ranges::find_if(labels, is_alike);
+std::optional<std::size_t> Feature::find(const Table::Column& column, std::size_t row) const {
+  const std::string spelling = column.spelling(row);
+  const auto is_alike = [&](const std::string& own) { return boost::iequals(with_plain_spaces(own), spelling, std::locale::classic()); };
+  auto found = std::ranges::find(labels, spelling);
+  if (found == labels.end()) found = std::ranges::find(labels, column.label(row));
+  if (found == labels.end() && std::ranges::count_if(labels, is_alike) == 1) found = std::ranges::find_if(labels, is_alike);
   return found == labels.end() ? std::nullopt : std::optional<std::size_t>(found - labels.begin());
 }
 
@@ -219,9 +221,9 @@ std::vector<double> Group::read(const Table& table, std::span<const std::size_t>
       const bool is_filled = feature.fills_missing && column.is_missing(rows[n]);
       if (feature.labels.empty()) elements[n * stride + first] = is_filled ? feature.median : column.number(rows[n]);
       if (feature.labels.empty() || is_filled) continue;
-      const std::string label = column.label(rows[n]);
-      const std::optional<std::size_t> found = feature.find(label);
+      const std::optional<std::size_t> found = feature.find(column, rows[n]);
       if (!found) {
+        const std::string label = column.label(rows[n]);
         throw Error(fmt::format("the model has never seen '{}' in column '{}'", label, feature.name),
                     column.place(rows[n]), suggest(label, feature.labels));
       }

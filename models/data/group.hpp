@@ -36,8 +36,8 @@ struct Feature {
   [[nodiscard]] std::size_t width() const { return labels.empty() ? 1 : labels.size(); }
   [[nodiscard]] double gain() const { return unit == 0 ? 0 : 1 / unit; }
   [[nodiscard]] double scaled(double x) const;
-  /// The position of `label`, or else of the only one that differs from it in letter case alone.
-  [[nodiscard]] std::optional<std::size_t> find(const std::string& label) const;
+  /// The position of a cell's label, or else of the only one that differs from it in letter case or spaces alone.
+  [[nodiscard]] std::optional<std::size_t> find(const Table::Column& column, std::size_t row) const;
 
   std::string name;
   double origin = 0;

@@ -28,14 +28,16 @@ Positions turns_of(const Rows& rows, std::uint64_t seed) {
   return turns;
 }
 
-/// Numbers that differ by less than this are one setting, measured twice.
-double resolution_of(const Table::Column& column, const Positions& rows) {
+/// Numbers that differ by less than this are one setting, measured twice. With `dimensions` such columns, about one row
+/// in a hundred comes as near to another by chance.
+double resolution_of(const Table::Column& column, const Positions& rows, double dimensions) {
+  const double bins = std::max(100.0, std::pow(100 * static_cast<double>(rows.size()), 1 / dimensions));
   std::vector<double> values;
   for (std::size_t n = 0; n < rows.size(); n += 1 + rows.size() / 2000) {
     if (column.has_number(rows[n])) values.push_back(column.number(rows[n]));
   }
   std::ranges::sort(values);
-  return values.empty() ? 0 : (values[values.size() * 3 / 4] - values[values.size() / 4]) / 100;
+  return values.empty() ? 0 : (values[values.size() * 3 / 4] - values[values.size() / 4]) / bins;
 }
 
 /// Mixes each row's cell of `column` into its key.
@@ -70,11 +72,12 @@ Positions repeats_in(const Table& table, const Kinship& kinship, const Positions
   const auto holds_numbers = [&](const std::string& name) { return !table.column(name).is_text(); };
   Keys each_alone(rows.size());
   std::iota(each_alone.begin(), each_alone.end(), 0);
-  if (std::ranges::none_of(kinship.inputs, holds_numbers)) return numbered(each_alone, order);
+  const auto dimensions = static_cast<double>(std::ranges::count_if(kinship.inputs, holds_numbers));
+  if (dimensions == 0) return numbered(each_alone, order);
 
   Keys keys(rows.size());
   for (const std::string& name : kinship.inputs)
-    add_cells(table.column(name), resolution_of(table.column(name), rows), rows, keys);
+    add_cells(table.column(name), resolution_of(table.column(name), rows, dimensions), rows, keys);
   Positions units = numbered(keys, order);
   if (kinship.time.empty() && count_units(units) >= fewest_settings) return units;
 

@@ -10,7 +10,7 @@ namespace weft {
 /// `results` for `rows` of `data`, which ascend, with a row of empty cells for each of its other rows.
 Table with_rows_of(const Table& data, std::span<const std::size_t> rows, const Table& results);
 
-/// `results` after these `columns` of `data`, as they were written. One whose name is taken gets "_measured" after it.
+/// `results` after these `columns` of `data`. One whose name is taken gets "_measured" after it.
 Table with_columns_of(const Table& data, const std::vector<std::string>& columns, const Table& results);
 
 }  // namespace weft

@@ -29,7 +29,7 @@ Caution examine(const Feature& feature, const Table& table) {
       if (column.number(row) < feature.least || column.number(row) > feature.greatest) caution.outside.push_back(row);
     } else if (column.is_missing(row) && feature.fills_missing) {
       ++caution.filled;
-    } else if (feature.labels.empty() || !column.has_label(row) || !feature.find(column.label(row))) {
+    } else if (feature.labels.empty() || !column.has_label(row) || !feature.find(column, row)) {
       caution.unreadable.push_back(row);
     }
   }
@@ -94,7 +94,7 @@ std::vector<std::string> notes_on(const std::vector<Caution>& cautions) {
     if (caution.filled > 0) lacking.push_back(caution.column);
     if (!caution.outside.empty()) beyond.push_back(caution.column);
     if (caution.fault)
-      faults.push_back(fmt::format("in row {}, {}", caution.unreadable[0] + 1, caution.fault->message()));
+      faults.push_back(fmt::format("{} (row {})", caution.fault->message(), caution.unreadable[0] + 1));
     filled += caution.filled;
     outside.insert(outside.end(), caution.outside.begin(), caution.outside.end());
     unreadable.insert(unreadable.end(), caution.unreadable.begin(), caution.unreadable.end());

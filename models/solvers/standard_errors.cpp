@@ -135,7 +135,9 @@ StandardErrors::StandardErrors(const Eigen::Ref<const MatrixXd>& curvature, cons
   if (are_serial) {
     const auto count = static_cast<double>(by_record.cols());
     variance = variance.cwiseMax(within_records);
-    if (count > 1) variance = variance.cwiseMax(count / (count - 1) * by_record.rowwise().squaredNorm());
+    // The fit takes up the scatter of as many records as it has weights.
+    const double freedom = std::max(count - static_cast<double>(size), count / 2);
+    if (count > 1) variance = variance.cwiseMax(count / freedom * by_record.rowwise().squaredNorm());
   }
   for (Index n = 0; n < size; ++n) {
     if (is_idle[n] == 0 && inverse(n, n) * curvature(n, n) < most_inflation) of_weight[n] = std::sqrt(variance[n]);

@@ -286,7 +286,7 @@ Model Learner::combined(std::vector<std::size_t> members, Combine combine) const
   if (combine == Combine::trimmed) members = model_.trimmed(members);
   if (combine == Combine::best) members = {model_.best_of(members)};
   Model result = model_.with_members(members);
-  result.trained_on = result.digest(given_);
+  if (!result.history.empty()) result.trained_on = result.digest(given_);
   return result;
 }
 

@@ -42,8 +42,10 @@ void print_table(const Table& table, bool as_json) {
     const Table::Column& column = table.column(name);
     Json& cells = columns[name] = Json::array();
     const bool is_text = column.is_text();
-    for (std::size_t row = 0; row < table.rows(); ++row)
-      cells.push_back(column.is_missing(row) ? Json() : (is_text ? Json(column.label(row)) : Json(column.number(row))));
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      const bool is_empty = column.is_missing(row) || !column.has_label(row);
+      cells.push_back(is_empty ? Json() : (is_text || !column.has_number(row) ? Json(column.label(row)) : Json(column.number(row))));
+    }
   }
   print_json({{"columns", std::move(columns)}});
 }
