@@ -12,8 +12,8 @@
 #include "weft/graph/limits.hpp"
 #include "weft/graph/names.hpp"
 #include "weft/models/data/files.hpp"
-#include "weft/ops/arithmetic.hpp"
 #include "weft/models/data/labels.hpp"
+#include "weft/ops/arithmetic.hpp"
 
 namespace weft {
 namespace {
@@ -117,10 +117,13 @@ double Feature::scaled(double x) const {
 
 std::optional<std::size_t> Feature::find(const Table::Column& column, std::size_t row) const {
   const std::string spelling = column.spelling(row);
-  const auto is_alike = [&](const std::string& own) { return boost::iequals(with_plain_spaces(own), spelling, std::locale::classic()); };
+  const auto is_alike = [&](const std::string& own) {
+    return boost::iequals(with_plain_spaces(own), spelling, std::locale::classic());
+  };
   auto found = std::ranges::find(labels, spelling);
   if (found == labels.end()) found = std::ranges::find(labels, column.label(row));
-  if (found == labels.end() && std::ranges::count_if(labels, is_alike) == 1) found = std::ranges::find_if(labels, is_alike);
+  if (found == labels.end() && std::ranges::count_if(labels, is_alike) == 1)
+    found = std::ranges::find_if(labels, is_alike);
   return found == labels.end() ? std::nullopt : std::optional<std::size_t>(found - labels.begin());
 }
 

@@ -9,6 +9,7 @@
 #include "weft/models/data/wild_cells.hpp"
 #include "weft/models/fit/leaks.hpp"
 #include "weft/weft.hpp"
+#include <algorithm>
 
 namespace weft::test {
 namespace {

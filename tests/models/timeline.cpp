@@ -6,6 +6,7 @@
 #include "weft/models/data/clock.hpp"
 #include "weft/models/data/dates.hpp"
 #include "weft/weft.hpp"
+#include <algorithm>
 
 namespace weft::test {
 namespace {

@@ -44,7 +44,9 @@ void print_table(const Table& table, bool as_json) {
     const bool is_text = column.is_text();
     for (std::size_t row = 0; row < table.rows(); ++row) {
       const bool is_empty = column.is_missing(row) || !column.has_label(row);
-      cells.push_back(is_empty ? Json() : (is_text || !column.has_number(row) ? Json(column.label(row)) : Json(column.number(row))));
+      cells.push_back(is_empty
+                          ? Json()
+                          : (is_text || !column.has_number(row) ? Json(column.label(row)) : Json(column.number(row))));
     }
   }
   print_json({{"columns", std::move(columns)}});
