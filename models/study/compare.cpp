@@ -29,6 +29,7 @@ void add_statistics(Comparison& result) {
   result.rmse_b = std::sqrt(b.mse);
   result.t = two_sample_t(a.values, b.values);
   result.ks = two_sample_ks(a.values, b.values);
+  result.asymptotic_ks = asymptotic_two_sample_ks(a.values, b.values);
   result.normal_a = one_sample_ks(a.values);
   result.normal_b = one_sample_ks(b.values);
   result.paired = signed_rank(a.sizes, b.sizes);

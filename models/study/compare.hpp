@@ -17,8 +17,9 @@ struct Comparison {
 
   double rmse_a = 0;
   double rmse_b = 0;
-  TestResult t{};         // two-sample, on the errors
-  TestResult ks{};        // two-sample, on the errors
+  TestResult t{};   // two-sample, on the errors
+  TestResult ks{};  // two-sample, on the errors
+  TestResult asymptotic_ks{};
   TestResult normal_a{};  // A's errors against N(0, 1)
   TestResult normal_b{};
   TestResult paired{};  // signed ranks, on the sizes of the errors: is one model nearer?

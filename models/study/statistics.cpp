@@ -90,6 +90,24 @@ double kolmogorov_exact(double d, std::size_t n) {
   return chance[n] / std::exp(size * std::log(size) - size - boost::math::lgamma(size + 1));
 }
 
+/// The chance that D is at least `d` for samples of `m` and `n` values. Merging them in order is a path from (0, 0) to
+/// (m, n), and all paths are equally likely. This follows the share of the paths to (i, j) that have been as far as `d`
+/// from the diagonal; a share i / (i + j) of them come from (i - 1, j).
+double smirnov_exact(double d, std::size_t m, std::size_t n) {
+  const auto limit = static_cast<std::size_t>(std::round(d * static_cast<double>(m * n)));
+  std::vector<double> strayed(n + 1);
+  for (std::size_t i = 0; i <= m; ++i) {
+    for (std::size_t j = 0; j <= n; ++j) {
+      if (std::max(i * n, j * m) - std::min(i * n, j * m) >= limit) {
+        strayed[j] = 1;
+      } else if (j > 0) {
+        strayed[j] = std::lerp(strayed[j - 1], strayed[j], static_cast<double>(i) / static_cast<double>(i + j));
+      }
+    }
+  }
+  return strayed[n];
+}
+
 }  // namespace
 
 TestResult two_sample_t(Sample a, Sample b) {
@@ -150,6 +168,13 @@ TestResult one_sample_ks(Sample x) {
 }
 
 TestResult two_sample_ks(Sample a, Sample b) {
+  constexpr std::size_t most_exact = 10'000'000;
+  const TestResult rough = asymptotic_two_sample_ks(a, b);
+  if (std::isnan(rough.p) || a.size() * b.size() > most_exact) return rough;
+  return {rough.statistic, smirnov_exact(rough.statistic, a.size(), b.size())};
+}
+
+TestResult asymptotic_two_sample_ks(Sample a, Sample b) {
   if (a.empty() || b.empty()) return {nan, nan};
   const std::array samples{sorted(a), sorted(b)};
   const auto share = [](const std::vector<double>& x, double limit) {

@@ -23,8 +23,10 @@ TestResult signed_rank(Sample a, Sample b);
 
 /// Kolmogorov-Smirnov against the normal distribution with mean 0 and deviation 1. Exact for up to 1,000 values.
 TestResult one_sample_ks(Sample x);
-/// Kolmogorov-Smirnov, with p from Stephens's approximation, as in MATLAB's kstest2.
+/// Kolmogorov-Smirnov. Exact, for samples without ties, while the product of their sizes is at most ten million.
 TestResult two_sample_ks(Sample a, Sample b);
+/// The same with p from Stephens's approximation at any size, as in MATLAB's kstest2.
+TestResult asymptotic_two_sample_ks(Sample a, Sample b);
 
 /// 100 (a - b) / a for each pair.
 std::vector<double> percent_differences(Sample a, Sample b);

@@ -62,14 +62,20 @@ TEST_CASE("one-sample Kolmogorov-Smirnov on the paper's errors") {
 
 TEST_CASE("two-sample Kolmogorov-Smirnov on the paper's errors") {
   const auto test = [](int table, const char* size) {
-    return two_sample_ks(errors(table, size, "ann"), errors(table, size, "hrnn"));
+    return asymptotic_two_sample_ks(errors(table, size, "ann"), errors(table, size, "hrnn"));
   };
   check_result(test(3, "large"), 2.0 / 24, 0.999990);
   check_result(test(4, "small"), 2.0 / 24, 0.999990);
   check_result(test(3, "small"), 1.0 / 24, 1);
-  check_result(two_sample_ks(errors(3, "large", "hrnn"), errors(3, "small", "hrnn")), 8.0 / 24, 0.109433);
-  check_result(two_sample_ks(counting(26, 0), counting(26, 7)), 7.0 / 26, 0.258138);
-  check_result(two_sample_ks(counting(26, 0), counting(26, 4)), 4.0 / 26, 0.892177);
+  check_result(asymptotic_two_sample_ks(errors(3, "large", "hrnn"), errors(3, "small", "hrnn")), 8.0 / 24, 0.109433);
+  check_result(asymptotic_two_sample_ks(counting(26, 0), counting(26, 7)), 7.0 / 26, 0.258138);
+  check_result(asymptotic_two_sample_ks(counting(26, 0), counting(26, 4)), 4.0 / 26, 0.892177);
+}
+
+TEST_CASE("two-sample Kolmogorov-Smirnov gives SciPy's exact p") {
+  check_result(two_sample_ks(counting(5, 0), counting(5, 3.5)), 0.8, 0.079365);
+  check_result(two_sample_ks(counting(26, 0), counting(26, 6.5)), 7.0 / 26, 0.307123);
+  check_result(two_sample_ks(counting(1000, 0), counting(900, 70.5)), 0.071, 0.015918);
   check_result(two_sample_ks(counting(5, 0), counting(5, 0)), 0, 1);
 }
 

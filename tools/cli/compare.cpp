@@ -22,6 +22,7 @@ constexpr std::array tests{
     Test{"signed_rank", "paired: signed ranks of the errors' sizes", &Comparison::paired},
     Test{"two_sample_t", "two-sample t", &Comparison::t},
     Test{"two_sample_ks", "two-sample Kolmogorov-Smirnov", &Comparison::ks},
+    Test{"two_sample_ks_asymptotic", "the same, by its asymptotic formula", &Comparison::asymptotic_ks},
     Test{"ks_normal_a", "Kolmogorov-Smirnov, A against N(0, 1)", &Comparison::normal_a},
     Test{"ks_normal_b", "Kolmogorov-Smirnov, B against N(0, 1)", &Comparison::normal_b},
 };
