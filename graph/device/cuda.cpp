@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
 
 #include <fmt/core.h>
 
@@ -37,6 +38,15 @@ define ptx_kernel void @weft(ptr %state, ptr %arenas, ptr %inputs, ptr %outputs,
 }
 )";
 
+/// This process's number among those that `mpirun` or `srun` has started on this machine; 0 if neither has.
+int local_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): Weft never sets the environment
+    if (const char* rank = std::getenv(name)) return static_cast<int>(std::strtol(rank, nullptr, 10));
+  }
+  return 0;
+}
+
 auto addresses_of(auto&... items) { return std::array{static_cast<void*>(&items)...}; }
 
 /// Everything goes through the default stream of the primary context, which orders the calls of all threads.
@@ -44,7 +54,9 @@ class Cuda final : public Device {
  public:
   Cuda() {
     int status = driver_.init(0);
-    if (status == 0) status = driver_.get_device(&device_, 0);
+    int cards = 0;
+    if (status == 0) status = driver_.count_devices(&cards);
+    if (status == 0) status = driver_.get_device(&device_, local_rank() % std::max(cards, 1));
     if (status == 0) status = driver_.retain_context(&context_, device_);
     if (status != 0) throw Error("there is no usable GPU: " + describe(status), {}, "train on the CPU");
     if (attribute(Driver::compute_capability_major) < 7) throw Error("the GPU's compute capability is below 7.0");

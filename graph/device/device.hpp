@@ -42,7 +42,7 @@ class Device {
   virtual Launch load(const Kernel& kernel) = 0;
 };
 
-/// What `Backend::cuda` runs on: the first GPU that NVIDIA's driver shows. Throws `Error` if there is none.
+/// What `Backend::cuda` runs on: by default `cuda_device`. Throws `Error` if there is none.
 Device& current_device();
 
 /// While it lives, `device` is the current one on every thread.

@@ -41,6 +41,7 @@ class Driver {
 
   int (*init)(unsigned flags) = find("cuInit");
   int (*get_error_string)(int status, const char** text) = find("cuGetErrorString");
+  int (*count_devices)(int* count) = find("cuDeviceGetCount");
   int (*get_device)(int* device, int number) = find("cuDeviceGet");
   int (*get_device_attribute)(int* value, int attribute, int device) = find("cuDeviceGetAttribute");
   int (*retain_context)(Handle* context, int device) = find("cuDevicePrimaryCtxRetain");
