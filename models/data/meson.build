@@ -6,6 +6,7 @@ sources += files(
   'ledger.cpp',
   'numbers.cpp',
   'outline.cpp',
+  'path_lock.cpp',
   'read.cpp',
   'rows.cpp',
   'scanner.cpp',

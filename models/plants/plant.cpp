@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <deque>
 #include <mutex>
 
 #include <fmt/format.h>
@@ -18,15 +19,44 @@ bool all_finite(std::span<const double> numbers) {
   return std::ranges::all_of(numbers, [](double x) { return std::isfinite(x); });
 }
 
+/// The latest actions that have not failed, each followed by its outcome.
+class Precedents {
+ public:
+  void add(std::span<const double> action, std::span<const double> outcome) {
+    constexpr std::size_t most = 1024;
+    const std::lock_guard lock(mutex_);
+    if (rows_.size() == most) rows_.pop_front();
+    std::ranges::copy(outcome, std::back_inserter(rows_.emplace_back(action.begin(), action.end())));
+  }
+
+  void copy_nearest(std::span<const double> action, std::span<double> outcome) const {
+    const std::lock_guard lock(mutex_);
+    std::vector<double> distances(rows_.size());
+    for (std::size_t n = 0; n < action.size(); ++n) {
+      const auto [low, high] = std::ranges::minmax(rows_, {}, [&](const auto& row) { return row[n]; });
+      for (std::size_t row = 0; row < rows_.size() && high[n] > low[n]; ++row)
+        distances[row] += std::pow((rows_[row][n] - action[n]) / (high[n] - low[n]), 2);
+    }
+    const auto& nearest = *(rows_.begin() + (std::ranges::min_element(distances) - distances.begin()));
+    std::ranges::copy(std::span(nearest).last(outcome.size()), outcome.begin());
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::deque<std::vector<double>> rows_;
+};
+
 }  // namespace
 
 struct Plant::State {
-  void simulate(std::span<const double> actions, std::span<double> outcomes) {
+  /// Returns the rows that have failed.
+  std::vector<std::size_t> simulate(std::span<const double> actions, std::span<double> outcomes) {
     std::unique_lock lock(mutex, std::defer_lock);
     if (!definition.concurrent) lock.lock();
     const std::size_t inputs = definition.inputs.size();
     const std::size_t outputs = definition.outputs.size();
     calls += actions.size() / inputs;
+    std::vector<std::size_t> failed;
     const bool at_once = definition.simulate_all && all_finite(actions);
     if (at_once) definition.simulate_all(actions, outcomes);
     for (std::size_t row = 0; row < actions.size() / inputs; ++row) {
@@ -37,15 +67,35 @@ struct Plant::State {
         continue;
       }
       if (!at_once) (definition.simulate ? definition.simulate : definition.simulate_all)(action, outcome);
-      if (!all_finite(outcome)) {
-        throw Failure(fmt::format("plant '{}' gave no finite outcome for the action ({})", definition.name,
-                                  fmt::join(action, ", ")));
+      if (all_finite(outcome)) {
+        if (definition.is_builtin && has_answered) continue;  // it never fails, and is too quick for this to be free
+        precedents.add(action, outcome);
+        has_answered = true;
+      } else {
+        std::ranges::fill(outcome, std::nan(""));
+        failed.push_back(row);
       }
     }
+    failures += failed.size();
+    if (!has_answered && !failed.empty()) {
+      throw Failure(fmt::format("plant '{}' gave no finite outcome for the action ({}), or for any other",
+                                definition.name, fmt::join(actions.subspan(failed[0] * inputs, inputs), ", ")));
+    }
+    return failed;
+  }
+
+  void simulate_in_graph(std::span<const double> actions, std::span<double> outcomes) {
+    const std::size_t inputs = definition.inputs.size();
+    const std::size_t outputs = definition.outputs.size();
+    for (const std::size_t row : simulate(actions, outcomes))
+      precedents.copy_nearest(actions.subspan(row * inputs, inputs), outcomes.subspan(row * outputs, outputs));
   }
 
   PlantDefinition definition;
   std::atomic<std::size_t> calls = 0;
+  std::atomic<std::size_t> failures = 0;
+  std::atomic<bool> has_answered = false;
+  Precedents precedents;
   std::mutex mutex;
 };
 
@@ -53,12 +103,18 @@ Plant::Plant(PlantDefinition definition) : state_(std::make_shared<State>()) {
   if (definition.inputs.empty() || definition.outputs.empty() || !(definition.simulate || definition.simulate_all)) {
     throw Error(fmt::format("plant '{}' needs inputs, outputs and a function", definition.name));
   }
-  op_ = Op({.name = definition.name, .kind = Kind::plant, .simulate = std::bind_front(&State::simulate, state_)});
+  op_ = Op(
+      {.name = definition.name, .kind = Kind::plant, .simulate = std::bind_front(&State::simulate_in_graph, state_)});
   state_->definition = std::move(definition);
 }
 
 const PlantDefinition& Plant::definition() const { return state_->definition; }
 std::size_t Plant::calls() const { return state_->calls; }
+std::size_t Plant::failures() const { return state_->failures; }
+
+void Plant::confirm() const {
+  if (definition().confirm) definition().confirm();
+}
 
 Value Plant::operator()(const Arg& action) const {
   Graph graph = action.graph();
@@ -99,8 +155,13 @@ Table Plant::complete(Table table, const std::vector<std::string>& columns) cons
     const Table::Column& column = table.column(names[n]);
     for (std::size_t row = 0; row < table.rows(); ++row) actions[row * names.size() + n] = column.number(row);
   }
-  table.add(definition().outputs, simulate(actions));
-  return table;
+  const std::vector<double> outcomes = simulate(actions);
+  table.add(definition().outputs, outcomes);
+  std::vector<std::size_t> answered;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (!std::isnan(outcomes[row * definition().outputs.size()])) answered.push_back(row);
+  }
+  return answered.size() == table.rows() ? table : table.only(answered);
 }
 
 }  // namespace weft

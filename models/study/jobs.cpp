@@ -28,22 +28,44 @@ constexpr std::string_view dismissed = "done";
 
 std::string line_of(const Numbers& numbers) { return fmt::format("{}", fmt::join(numbers, ",")); }
 
-Numbers numbers_in(const std::string& line) {
+std::vector<std::string> cells_of(const std::string& line) {
   std::vector<std::string> cells;
+  return boost::split(cells, line, boost::is_any_of(","));
+}
+
+Numbers numbers_in(const std::string& line) {
   Numbers numbers;
-  for (const std::string& cell : boost::split(cells, line, boost::is_any_of(",")))
-    numbers.push_back(parse_number(cell));
+  for (const std::string& cell : cells_of(line)) numbers.push_back(parse_number(cell));
   return numbers;
+}
+
+void spot_check(const Jobs::Simulators& simulators, const std::vector<std::string>& lines,
+                const std::filesystem::path& source) {
+  std::size_t from_end = simulators.size();
+  for (const auto& [name, simulator] : simulators) {
+    std::vector<std::string> results;
+    for (const std::string& line : lines) {
+      const std::vector<std::string> cells = cells_of(line);
+      if (cells.size() > from_end) results.push_back(cells[cells.size() - from_end]);
+    }
+    std::erase(results, "");
+    simulator.spot_check(results, source);
+    --from_end;
+  }
 }
 
 }  // namespace
 
-/// Where jobs are handed out and results come in. A line is a key and then its results.
+/// Where jobs are handed out and results come in. A line is a key, its results, and for each simulator a cell
+/// with one design and its outcome.
 class Jobs::Desk {
  public:
-  Desk(const JobOptions& options, const std::string& header) : options_(options) {
+  Desk(const JobOptions& options, std::string header, const Simulators& simulators) : options_(options) {
     if (!options.results.empty()) {
-      const std::vector<std::string>& lines = ledger_.emplace(options.results, header).lines();
+      for (const auto& [name, simulator] : simulators) header += ",spot_check_" + name;
+      const std::vector<std::string>& lines =
+          ledger_.emplace(options.results, header, options.resumes || simulators.empty(), options.note).lines();
+      spot_check(simulators, lines, options.results);
       lines_.insert(lines.begin(), lines.end());
     }
     if (options.ranks != nullptr) clerk_ = std::jthread([this](const std::stop_token& stop) { answer(stop); });
@@ -132,10 +154,14 @@ class Jobs::Desk {
   std::jthread clerk_;
 };
 
-Jobs::Jobs(const JobOptions& options, const std::string& header, std::size_t expected, Work work)
-    : options_(options), work_(std::move(work)), workers_(usable_threads(options.threads)) {
+Jobs::Jobs(const JobOptions& options, const std::string& header, std::size_t expected, Work work, Simulators simulators)
+    : options_(options),
+      work_(std::move(work)),
+      simulators_(std::move(simulators)),
+      workers_(usable_threads(options.threads)) {
   if (expected < 4 * workers_ * (options.ranks == nullptr ? 1 : options.ranks->count())) workers_ = 1;
-  if (options.ranks == nullptr || options.ranks->own() == 0) desk_ = std::make_unique<Desk>(options_, header);
+  if (options.ranks == nullptr || options.ranks->own() == 0)
+    desk_ = std::make_unique<Desk>(options_, header, simulators_);
 }
 
 Jobs::~Jobs() = default;
@@ -143,7 +169,12 @@ Jobs::~Jobs() = default;
 std::size_t Jobs::reused() const { return desk_->reused; }
 
 std::string Jobs::work_on(const std::string& key) const {
-  return key + "," + line_of(work_(numbers_in(key), workers_ > 1 ? 1 : options_.threads));
+  std::string line = key + "," + line_of(work_(numbers_in(key), workers_ > 1 ? 1 : options_.threads));
+  for (const auto& [name, simulator] : simulators_) {
+    line += "," + boost::replace_all_copy(simulator.last_result(), ",", " ");
+    simulator.confirm();
+  }
+  return line;
 }
 
 bool Jobs::serve() {
@@ -182,7 +213,9 @@ std::vector<Numbers> Jobs::run(const std::vector<Numbers>& keys) {
       desk_->give_up(std::current_exception());
     }
   });
-  return desk_->collect(keys);
+  std::vector<Numbers> results = desk_->collect(keys);
+  for (Numbers& numbers : results) numbers.resize(numbers.size() - std::min(numbers.size(), simulators_.size()));
+  return results;
 }
 
 }  // namespace weft

@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <vector>
 
+#include "weft/models/plants/simulator.hpp"
 #include "weft/models/study/ranks.hpp"
 
 namespace weft {
@@ -15,6 +17,10 @@ struct JobOptions {
   Ranks* ranks = nullptr;
   /// Called as each job ends, by one thread at a time.
   std::function<void(std::size_t done, std::size_t total)> on_progress;
+  /// No fingerprint covers all that a simulator reads. So results that rest on one are taken from the file only with
+  /// this, and after a spot check. Otherwise the file is set aside.
+  bool resumes = false;
+  NoteTaker note;
 };
 
 /// Independent pieces of work, each from a list of numbers to another, shared among threads and ranks. Every rank makes
@@ -22,10 +28,13 @@ struct JobOptions {
 class Jobs {
  public:
   using Numbers = std::vector<double>;
+  using Simulators = std::map<std::string, Simulator>;
   using Work = std::function<Numbers(const Numbers& key, std::size_t threads)>;
 
   /// `header` begins the file of results. If about `expected` jobs are enough to go round, each gets one thread.
-  Jobs(const JobOptions& options, const std::string& header, std::size_t expected, Work work);
+  /// `simulators` are those that the work may call.
+  Jobs(const JobOptions& options, const std::string& header, std::size_t expected, Work work,
+       Simulators simulators = {});
   Jobs(const Jobs&) = delete;
   Jobs& operator=(const Jobs&) = delete;
   ~Jobs();
@@ -42,6 +51,7 @@ class Jobs {
 
   JobOptions options_;
   Work work_;
+  Simulators simulators_;
   std::size_t workers_;
   std::unique_ptr<Desk> desk_;
 };

@@ -9,8 +9,10 @@ namespace weft {
 /// The processes that share a study or a search, and the post between them. One thread at a time may use it.
 class Ranks {
  public:
-  /// Those of the MPI job that `mpirun` or `srun` has started this process in; null if it runs alone.
-  static std::unique_ptr<Ranks> of_launcher();
+  /// Those that `mpirun` or `srun` has started with the same `command` as this one; null if it runs alone.
+  /// Without `shares_work`, they are only looked for where that can do no harm to a script that runs many commands.
+  /// Only the first `most` take part. For the others, `own` is no less than `count`.
+  static std::unique_ptr<Ranks> of_launcher(const std::string& command, bool shares_work, std::size_t most);
 
   virtual ~Ranks() = default;
   [[nodiscard]] virtual std::size_t own() const = 0;

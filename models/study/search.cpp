@@ -120,7 +120,7 @@ class Search {
         boost::replace_last_copy(sharing.results.filename().string(), "*", fingerprint_));
     {
       Jobs jobs(sharing, fmt::format("# weft search {}\n{}", fingerprint_, to_csv_line(columns)), result_.ranked.size(),
-                std::bind_front(&Search::score_one, this));
+                std::bind_front(&Search::score_one, this), overrides_.simulators);
       if (jobs.serve()) return std::nullopt;
       rank(jobs);
       result_.reused = jobs.reused();
@@ -129,6 +129,7 @@ class Search {
       throw Divergence("every candidate diverged; lower the rate, or set 'clip'");
     result_.model = ModelFile(document_, with(result_.ranked[0].values)).train(options_.run);
     result_.test = score(result_.model, result_.test_rows, {result_.warmup})[0];
+    for (const Plant& plant : result_.model.plants) plant.confirm();
     return std::move(result_);
   }
 

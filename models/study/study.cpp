@@ -156,7 +156,8 @@ StudyResult run_study(const std::filesystem::path& path, const StudyOptions& opt
     state(variant);
     return std::move(state).numbers();
   };
-  Jobs jobs(options.jobs, "# weft study " + fingerprint_of(settings, sources), variants.size(), work);
+  Jobs jobs(options.jobs, "# weft study " + fingerprint_of(settings, sources), variants.size(), work,
+            options.overrides.simulators);
   if (jobs.serve()) return result;
 
   std::vector<Jobs::Numbers> keys;

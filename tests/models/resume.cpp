@@ -91,7 +91,7 @@ TEST_CASE("a signal or a kill leaves the earlier output whole, and the run can g
   const std::string train = "weft train m.toml -o m.weft --checkpoint-every 0";
   REQUIRE(shell.run(train + " && mv m.weft unbroken.weft && test ! -e m.weft.checkpoint").status == 0);
 
-  for (const char* signal : {"INT", "TERM", "KILL"}) {
+  for (const char* signal : {"INT", "TERM", "HUP", "KILL"}) {
     INFO(std::string(signal));
     shell.folder.write("m.weft", "earlier");
     const auto stopped = shell.run(
@@ -102,6 +102,20 @@ TEST_CASE("a signal or a kill leaves the earlier output whole, and the run can g
     REQUIRE(shell.run(train + " --resume").status == 0);
     CHECK(shell.read("m.weft") == shell.read("unbroken.weft"));
   }
+}
+
+TEST_CASE("a second run with the same output is refused at once, until the first has died") {
+  const Shell shell;
+  std::string text = model_text("", "batch = 1");
+  shell.folder.write("short.toml", text);
+  shell.folder.write("long.toml", text.replace(text.rfind("epochs = 10"), 11, "epochs = 1000000000"));
+  const auto second = shell.run(
+      "weft train long.toml -o m.weft --checkpoint-every 0.2 2>first & "
+      "until [ -e m.weft.checkpoint ]; do sleep 0.01; done; "
+      "weft train short.toml -o ./m.weft; echo $?; kill -KILL $!; wait $!; rm -f *.tmp; ls m.*");
+  CHECK_CONTAINS(second.err, "another run is writing");
+  CHECK(second.out == "2\nm.weft.checkpoint\n");
+  CHECK(shell.weft("train short.toml -o m.weft").status == 0);
 }
 
 TEST_CASE("a full disk fails the run, and leaves the earlier output whole with nothing beside it") {

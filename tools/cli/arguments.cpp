@@ -17,7 +17,8 @@ class Command {
   Command(CLI::App& app, Arguments& arguments, const char* name, const char* summary, void (*run)(const Arguments&),
           const char* example)
       : a_(arguments), app_(*app.add_subcommand(name, summary)) {
-    app_.callback([run, &arguments] { run(arguments); })->footer(fmt::format("Example:\n  weft {} {}", name, example));
+    app_.callback([run, &arguments] { launch(run, arguments); })
+        ->footer(fmt::format("Example:\n  weft {} {}", name, example));
     flag("--json", a_.json, "Print one JSON object");
   }
 
@@ -89,10 +90,11 @@ class Command {
   }
   Command& simulates() {
     return count("--plant-calls", a_.plant_calls, "Simulate at most this many designs")
-        .count("--plant-copies", a_.plant_copies, "Simulators side by side (default: as many as threads)")
+        .count("--plant-copies", a_.plant_copies, "Simulators side by side (default: 1; 0 for one on each core)")
         .option("--plant-timeout", "SECONDS", a_.plant_timeout,
-                "For one design (default: 30, or 20 times the slowest so far)")
-        .option("--plant-log", "FILE.csv", a_.plant_log, "Where its results are kept, and taken from");
+                "For one design (default: 600 until the first answer, then 30, or 20 times the slowest so far)")
+        .option("--plant-log", "FILE.csv", a_.plant_log,
+                "Where its results are kept, and taken from after a spot check");
   }
   Command& checks_designs() {
     return option("--plant", "COMMAND", a_.plant, "Check an inverse's designs on this simulator").simulates();
@@ -104,7 +106,7 @@ class Command {
   Command& reports() { return option("--report", "PAGE.html", a_.report, "Also write a report"); }
   Command& saves() {
     return option("-o,--output", "OUT.weft", a_.output, "Where to save the trained model", true)
-        .flag("--resume", a_.resume, "Go on from OUT.weft.checkpoint")
+        .flag("--resume", a_.resume, "Go on from OUT.weft.checkpoint, and from a simulator's results so far")
         .option("--checkpoint-every", "SECONDS", a_.checkpoint_seconds, "Between checkpoints (default: 30)")
         .threads()
         .reports();
@@ -222,10 +224,13 @@ void define_uses(CLI::App& app, Arguments& a) {
       .reads_model_file("FILE");
 }
 
-/// As a shell would take it again.
+/// As a shell would take it again, but without the commands of simulators, which may hold keys and passwords.
 std::string command_line(std::span<char* const> words) {
   std::string line = "weft";
-  for (const std::string word : words) {
+  for (std::size_t n = 0; n < words.size(); ++n) {
+    std::string word = words[n];
+    if (n > 0 && words[n - 1] == std::string_view("--plant")) word = "...";
+    if (word.starts_with("--plant=")) word = "--plant=...";
     const bool is_plain = !word.empty() && word.find_first_of(" \t\n'\"\\$`&|;<>()[]{}*?!#~") == std::string::npos;
     line += " " + (is_plain ? word : "'" + boost::replace_all_copy(word, "'", "'\\''") + "'");
   }

@@ -6,11 +6,16 @@
 #include <string>
 #include <vector>
 
+namespace weft {
+class Ranks;
+}
+
 namespace weft::cli {
 
 /// The arguments of all commands; each uses some.
 struct Arguments {
-  std::string command_line;
+  std::string command_line;  // for reports
+  Ranks* ranks = nullptr;    // that share the work
   std::string model;
   std::string other_model;
   std::string data;
@@ -22,7 +27,7 @@ struct Arguments {
   std::string plant;
   std::vector<std::string> plants;  // NAME=COMMAND
   std::optional<std::size_t> plant_calls;
-  std::optional<std::size_t> plant_copies;
+  std::size_t plant_copies = 1;
   std::optional<double> plant_timeout;
   std::string plant_log;
 
@@ -79,6 +84,8 @@ struct Arguments {
 
 /// Runs the command that the arguments name. Returns false if they are not understood.
 bool dispatch(int argc, char** argv);
+/// Runs a command once, however many ranks were started with it, and with its outputs locked.
+void launch(void (*command)(const Arguments&), Arguments arguments);
 
 void fit(const Arguments& arguments);
 void invert(const Arguments& arguments);

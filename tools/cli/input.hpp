@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "weft/models/files/model_file.hpp"
+#include "weft/models/study/jobs.hpp"
 
 // From arguments to what the library takes.
 namespace weft::cli {
@@ -16,7 +17,8 @@ DataFile data_file_of(const Arguments& arguments);
 /// Its results are logged beside the output, if there is one.
 Simulator simulator_of(const Arguments& arguments, const std::string& command);
 ExecutorOptions executor_of(const Arguments& arguments);
-/// Runs that go side by side each start simulators of their own, and cannot share a log.
-Overrides overrides_of(const Arguments& arguments, bool logs_plants = true);
+/// The simulators of jobs, which are those of a search or a study, have no log unless one is named.
+Overrides overrides_of(const Arguments& arguments, bool is_for_jobs = false);
+JobOptions job_options_of(const Arguments& arguments);
 
 }  // namespace weft::cli

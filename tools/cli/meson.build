@@ -5,6 +5,7 @@ cli_sources = files(
   'fit.cpp',
   'input.cpp',
   'invert.cpp',
+  'launch.cpp',
   'main.cpp',
   'model_files.cpp',
   'output.cpp',
@@ -12,5 +13,6 @@ cli_sources = files(
   'run.cpp',
   'search.cpp',
   'show.cpp',
+  'signals.cpp',
   'study.cpp',
 )

@@ -54,6 +54,7 @@ void print_scores(const ModelFile& file, const Model& model, const Arguments& ar
     json["plant_calls"] = model.inversion->plant_calls;
     text += fmt::format("plant calls in training: {}\n", model.inversion->plant_calls);
   }
+  confirm_plants(model);
   arguments.json ? print_json(json) : print(fmt::format("{}saved {}\n", text, arguments.output));
 }
 

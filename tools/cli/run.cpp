@@ -1,9 +1,6 @@
 #include "run.hpp"
 
-#include <csignal>
-
 #include <fmt/core.h>
-#include <semaphore.h>
 
 #include "input.hpp"
 #include "weft/models/data/files.hpp"
@@ -14,43 +11,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Posting to a POSIX semaphore is one of the few things that a signal handler may do.
-sem_t signalled;
-
-void handle_signals(void (*handler)(int)) {
-  struct sigaction action{};
-  action.sa_handler = handler;
-  action.sa_flags = SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
-
 fs::path early_model(const fs::path& output) { return fs::path(output).replace_extension("interrupted.weft"); }
 
 /// A run that starts afresh must not write over the checkpoint of one that was meant to be resumed.
 fs::path checkpoint_for(const Arguments& arguments) {
   require_writable(arguments.output);
   fs::path path = arguments.output + ".checkpoint";
-  if (!arguments.resume && exists(path)) {
-    fs::rename(path, path.string() + ".old");
-    note(fmt::format("without --resume this starts afresh; {0} is kept as {0}.old", path.string()));
-  }
+  if (!arguments.resume) set_aside(path, note);
   return path;
 }
 
 }  // namespace
 
-Run::Run(const Arguments& arguments)
-    : arguments_(arguments), checkpoint_(checkpoint_for(arguments), arguments.resume, arguments.checkpoint_seconds) {
-  sem_init(&signalled, 0, 0);
-  watcher_ = std::thread(&Run::watch, this);
-  handle_signals([](int) { sem_post(&signalled); });
+void confirm_plants(const Model& model) {
+  for (const Plant& plant : model.plants) plant.confirm();
+  if (model.inversion && model.inversion->plant) model.inversion->plant->confirm();
 }
 
-Run::~Run() {
-  handle_signals(SIG_DFL);
-  is_over_ = true;
-  sem_post(&signalled);
-  watcher_.join();
+Run::Run(const Arguments& arguments)
+    : arguments_(arguments), checkpoint_(checkpoint_for(arguments), arguments.resume, arguments.checkpoint_seconds) {
+  on_signal_.emplace([this] { return interrupt(); });
 }
 
 void Run::check_outputs(std::vector<fs::path> inputs, std::vector<fs::path> more) const {
@@ -74,13 +54,14 @@ RunOptions Run::options(bool can_end_early) {
 
 void Run::save(const Model& model, const Table& data, std::size_t warmup) {
   status.clear();
+  if (!is_stopping_) confirm_plants(model);
   std::unique_lock lock(saving_);
   if (is_stopping_ && can_end_early_) {
     weft::save(model, early_model(arguments_.output));
     note(fmt::format("the model as it stands is in {}", early_model(arguments_.output).string()));
     lock.unlock();
     has_ended_early_.release();
-    watcher_.join();  // it ends the process
+    on_signal_.reset();  // which waits for the end of the process
   }
   weft::save(model, arguments_.output);
   is_saved_ = true;
@@ -88,29 +69,20 @@ void Run::save(const Model& model, const Table& data, std::size_t warmup) {
   lock.unlock();
   write_report(arguments_, [&](ReportOptions page) {
     page.warmup = warmup;
-    return weft::report(model, data, page);
+    std::string html = weft::report(model, data, page);
+    confirm_plants(model);
+    return html;
   });
 }
 
-void Run::watch() {
-  while (sem_wait(&signalled) != 0) {
-  }
-  if (is_over_) return;
+std::string Run::interrupt() {
   is_stopping_ = true;
   if (can_end_early_) std::ignore = has_ended_early_.try_acquire_for(std::chrono::milliseconds(400));
 
-  const std::lock_guard lock(saving_);
-  std::string message = "interrupted after saving " + arguments_.output;
-  try {
-    if (!is_saved_) {
-      checkpoint_.save();
-      message = "interrupted, and saved as far as it has got; to go on, give the same command with --resume";
-    }
-  } catch (const std::exception& error) {
-    message = error.what();
-  }
-  fmt::print(stderr, "{}{}\n", StatusLine::is_visible() ? "\n" : "", message);
-  std::quick_exit(1);
+  saving_.lock();  // for good: no model is saved while the simulators are being ended
+  if (is_saved_) return "interrupted after saving " + arguments_.output;
+  checkpoint_.save();
+  return "interrupted, and saved as far as it has got; to go on, give the same command with --resume";
 }
 
 }  // namespace weft::cli

@@ -2,21 +2,21 @@
 
 #include <atomic>
 #include <semaphore>
-#include <thread>
 
 #include "output.hpp"
+#include "signals.hpp"
 #include "weft/models/training/checkpoint.hpp"
 
 namespace weft::cli {
 
-/// What the commands that train and save a model share: progress, the checkpoint, and the way to stop. At SIGINT or
-/// SIGTERM it saves the checkpoint and ends the process, whatever the other threads are doing.
+/// Throws if the results of a simulator of this model have turned out to be void.
+void confirm_plants(const Model& model);
+
+/// What the commands that train and save a model share: progress, the checkpoint, and the way to stop. At a signal it
+/// saves the checkpoint.
 class Run {
  public:
   explicit Run(const Arguments& arguments);
-  Run(const Run&) = delete;
-  Run& operator=(const Run&) = delete;
-  ~Run();
 
   /// Refuses outputs that cannot be written, or that are among `inputs` or each other.
   void check_outputs(std::vector<std::filesystem::path> inputs, std::vector<std::filesystem::path> more = {}) const;
@@ -28,17 +28,16 @@ class Run {
   StatusLine status;
 
  private:
-  void watch();
+  std::string interrupt();
 
   const Arguments& arguments_;
   Checkpoint checkpoint_;
   std::atomic<bool> can_end_early_ = false;
   std::atomic<bool> is_stopping_ = false;
-  std::atomic<bool> is_over_ = false;
   std::binary_semaphore has_ended_early_{0};
   std::mutex saving_;
   bool is_saved_ = false;
-  std::thread watcher_;
+  std::optional<OnSignal> on_signal_;
 };
 
 }  // namespace weft::cli

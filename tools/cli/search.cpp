@@ -41,19 +41,18 @@ Json as_json(const SearchResult& result, const std::vector<SearchRange>& ranges)
 }  // namespace
 
 void search(const Arguments& arguments) {
-  const std::unique_ptr<Ranks> ranks = Ranks::of_launcher();
   SearchOptions options{.trials = arguments.trials,
                         .folds = arguments.folds,
                         .test = arguments.test,
                         .drops_early = !arguments.keep_all,
-                        .overrides = overrides_of(arguments, false),
+                        .overrides = overrides_of(arguments, true),
                         .run = {executor_of(arguments)},
-                        .jobs = {.threads = arguments.threads, .ranks = ranks.get()}};
+                        .jobs = job_options_of(arguments)};
   for (const std::string& text : arguments.ranges) {
     const auto [name, values] = assignment(text, "--vary", "NAME=VALUES");
     options.ranges.emplace_back(name, values);
   }
-  if (ranks && ranks->own() > 0) {
+  if (arguments.ranks != nullptr && arguments.ranks->own() > 0) {
     weft::search(arguments.model, options);
     return;
   }
@@ -62,9 +61,8 @@ void search(const Arguments& arguments) {
   run.check_outputs(ModelFile(arguments.model, options.overrides).sources(), {arguments.results});
   options.run = run.options();
   options.jobs.on_progress = run.status.counter("candidates");
-  options.jobs.results = arguments.results.empty()
-                             ? std::filesystem::path(arguments.output).replace_extension("search-*.csv")
-                             : std::filesystem::path(arguments.results);
+  if (arguments.results.empty())
+    options.jobs.results = std::filesystem::path(arguments.output).replace_extension("search-*.csv");
   const std::optional<SearchResult> result = weft::search(arguments.model, options);
   if (!result) return;
 

@@ -75,15 +75,12 @@ Json as_json(const StudyResult& study) {
 }  // namespace
 
 void study(const Arguments& arguments) {
-  const std::unique_ptr<Ranks> ranks = Ranks::of_launcher();
   if (!arguments.report.empty()) check_output(arguments.report, {arguments.model, arguments.results});
   StatusLine status;
-  const StudyResult result =
-      run_study(arguments.model, {overrides_of(arguments, false),
-                                  arguments.seeds,
-                                  arguments.only,
-                                  executor_of(arguments).backend,
-                                  {arguments.results, arguments.threads, ranks.get(), status.counter("variants")}});
+  StudyOptions options{overrides_of(arguments, true), arguments.seeds, arguments.only, executor_of(arguments).backend,
+                       job_options_of(arguments)};
+  options.jobs.on_progress = status.counter("variants");
+  const StudyResult result = run_study(arguments.model, options);
   if (result.variants.empty()) return;
   status.clear();
   if (result.reused > 0) note(fmt::format("{} variants were taken from {}", result.reused, arguments.results));
