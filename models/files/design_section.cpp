@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <boost/algorithm/string/predicate.hpp>
+#include <fmt/format.h>
 
+#include "weft/models/inverse/outcomes.hpp"
 #include "weft/models/inverse/proposals.hpp"
 #include "weft/models/inverse/rules.hpp"
 #include "weft/ops/ops.hpp"
@@ -17,18 +19,34 @@ std::string as_name(std::string column) {
   return is_name(column) ? column : "_" + column;
 }
 
+/// The column that has this very name, or else the only one of the design for which it can stand.
+std::optional<std::string> column_meant(const std::string& name, const Group& design, const Table& table) {
+  if (std::ranges::count(table.names(), name) != 0) return name;
+  std::vector<std::string> fitting = design.columns();
+  std::erase_if(fitting, [&](const std::string& column) {
+    return !boost::iequals(as_name(column), name, std::locale::classic());
+  });
+  if (fitting.size() > 1 && std::ranges::count(fitting, name, as_name) > 0)
+    std::erase_if(fitting, [&](const std::string& column) { return as_name(column) != name; });
+  if (fitting.size() > 1) {
+    throw Error(fmt::format("'{}' could mean column '{}'", name, fmt::join(fitting, "' or '")), {},
+                "rename one of them in the data");
+  }
+  return fitting.empty() ? std::nullopt : std::optional(fitting[0]);
+}
+
 /// An expression in which the design's columns have the user's units.
 Value of_design(const Setting& setting, const Group& group, const DesignRules& rules, Names& names) {
   Names::Local local;
   for (const Feature& feature : group.features) local.names.push_back(as_name(feature.name));
   local.find = [&](const Expression::Part& part) -> std::optional<Term> {
-    for (const Feature& feature : group.features) {
-      const bool is_alike = names.table().has(part.text) && names.table().column(part.text).name() == feature.name;
-      if (!is_alike && as_name(feature.name) != part.text) continue;
-      const std::size_t first = group.element_of(feature.name).value_or(0);
-      return slice(rules.design(), first, first + feature.width());
-    }
-    return std::nullopt;
+    const std::optional<std::string> column = column_meant(part.text, group, names.table());
+    if (!column)
+      return part.text == group.name && part.kind == Expression::Part::Kind::name ? std::optional<Term>(rules.design())
+                                                                                  : std::nullopt;
+    const auto first = group.element_of(*column);
+    if (!first) return std::nullopt;
+    return slice(rules.design(), *first, *first + std::ranges::find(group.features, *column, &Feature::name)->width());
   };
   Graph graph = rules.design().graph();
   return as_value(names.evaluate(expression_of(setting), graph, local), graph);
@@ -69,8 +87,8 @@ DesignRules read_rules(const Setting& table, const Group& design, Names& names, 
 }  // namespace
 
 Inversion read_design(const Setting& table, Names& names, const Learner& learner) {
-  table.allow(
-      {"input", "output", "forward", "judge", "penalty", "tolerance", "bounds", "values", "require", "minimise"});
+  table.allow({"input", "output", "forward", "judge", "penalty", "tolerance", "margin", "bounds", "values", "require",
+               "minimise"});
   const auto group_at = [&](const char* key) {
     return table.at(key).blame([&] { return names.group(table.at(key).text()); });
   };
@@ -89,8 +107,14 @@ Inversion read_design(const Setting& table, Names& names, const Learner& learner
   table.blame([&] { read_rules(table, design, names, learner).impose(inversion, learner.graph()); });
   if (const Setting* judge = table.find("judge")) inversion.judge = call(*judge, response.width());
   if (const Setting* penalty = table.find("penalty")) inversion.penalty = inversion.penalty + call(*penalty, 1);
-  const Setting* tolerance = table.find("tolerance");
-  if (inversion.space) inversion.space->tolerance = tolerance == nullptr ? 0.03 : names.number(*tolerance);
+  if (inversion.space) {
+    const auto number_at = [&](const char* key, double otherwise) {
+      return table.find(key) == nullptr ? otherwise : names.number(table.at(key));
+    };
+    inversion.space->spreads = spreads_of(response, learner.training_values(response));
+    inversion.space->tolerance = number_at("tolerance", 0.03);
+    inversion.space->margin = number_at("margin", 0);
+  }
 
   Net& net = table.blame([&]() -> Net& { return names.net(table.key); });
   const auto propose = [=, raw = net](const Value& wanted) {

@@ -29,6 +29,7 @@ struct InvertOptions {
   /// Scales the time spent on training.
   double effort = 1;
   std::uint64_t seed = 0;
+  /// How the recipe names `Inverted::data`.
   DataFile file;
   RunOptions run;
 };
@@ -36,13 +37,14 @@ struct InvertOptions {
 struct Inverted {
   /// Response in, design out. Its `recipe` trains it again from `data`.
   Model model;
-  /// The rows that it learnt from, the plant's included.
+  /// The rows that it learnt from or was chosen by, the plant's included, with their design numbers.
   Table data;
+  /// The rows that took no part in either.
   Table held_out;
   std::vector<std::string> notes;
 
   /// On held-out targets: the inverse, and a net that was fitted to give the recorded designs. Their `outcomes` are by
-  /// `witness`.
+  /// `witness`, but a judge vouches for no smaller RMSE than it has itself.
   Scores inverse;
   Scores direct;
   Witness witness = Witness::judge;

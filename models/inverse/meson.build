@@ -1,5 +1,7 @@
 sources += files(
+  'holding_out.cpp',
   'invert.cpp',
+  'no_go.cpp',
   'outcomes.cpp',
   'proposals.cpp',
   'quasi_newton.cpp',

@@ -7,15 +7,18 @@
 #include <fmt/format.h>
 
 #include "weft/models/files/writing.hpp"
+#include "weft/models/inverse/holding_out.hpp"
 
 namespace weft {
 namespace {
 
 constexpr const char* density_nets = R"~(
-# Where the data has points: a mixture of Gaussians, and the surprise that one row in a hundred exceeds.
+# Where the data has points: a mixture of Gaussians, and the surprise that one row in a hundred exceeds. A
+# Gaussian that has few rows must also cover part of one in the middle of the range, so that it gives none away.
 [net.density]
-{columns}shares = "param(0, 16)"
-y = "logsumexp(shares) - logsumexp(shares - ({terms}))"
+{columns}shares = "param(0, {count})"
+pull = "0.25 / {designs} * exp(-{designs} * stop_gradient(softmax(shares)) / 5)"
+y = "logsumexp(shares) - logsumexp(shares - ({terms})) + sum(pull * ({priors}))"
 
 [net.usual]
 y = "param(0)"
@@ -111,8 +114,7 @@ void InverseRecipe::survey(const Feature& feature) {
                        options_.stays_near_data && !options_.plant;
   if (is_free && !levels.empty() && levels.size() <= too_few_to_interpolate) {
     for (const double level : levels) options_.values[feature.name].push_back(fmt::format("{}", level));
-    notes_.push_back(
-        fmt::format("column '{}' keeps to the {} values that it has; --bounds frees it", feature.name, levels.size()));
+    stepped_.push_back(feature.name);
     return;
   }
 
@@ -121,8 +123,20 @@ void InverseRecipe::survey(const Feature& feature) {
                              5 * small > 2 * static_cast<std::ptrdiff_t>(column.size());
   if (!spans_decades || (bounds != options_.bounds.end() && bounds->second.first < feature.least / 2)) return;
   logarithmic_.push_back(feature.name);
-  notes_.push_back(fmt::format("column '{}' spans decades, and is read by its logarithm", feature.name));
 }
+
+std::vector<std::string> InverseRecipe::notes() const {
+  std::vector<std::string> notes;
+  if (!stepped_.empty()) {
+    notes.push_back(fmt::format("designs keep to the few values that the data has of '{}'; --bounds frees a column",
+                                fmt::join(stepped_, "', '")));
+  }
+  if (!logarithmic_.empty())
+    notes.push_back(fmt::format("read by the logarithm, for spanning decades: '{}'", fmt::join(logarithmic_, "', '")));
+  return notes;
+}
+
+double InverseRecipe::tolerance_for(double margin) { return std::clamp(2 * margin, 0.03, 0.1); }
 
 std::size_t InverseRecipe::weights_of(Family family) const {
   const std::size_t ends = design_.width() + response_.width() + 1;
@@ -164,11 +178,10 @@ std::string InverseRecipe::adam(double steps, std::size_t weights, double rate) 
 }
 
 std::string InverseRecipe::head(std::size_t members) const {
-  const std::size_t held_out = std::clamp<std::size_t>(table_.rows() / 8, 4, 1000);
   return fmt::format(
       "# Chosen by `weft invert`.\nseed = {}\nmembers = {}\n\n[data]\n{}missing = \"drop\"\nvalidation = {}\n"
-      "scale = {{ design = [-1, 1] }}\n{}\n[columns]\ndesign = {}\nresponse = {}\n",
-      options_.seed, members, toml_of(options_.file), held_out,
+      "related = {}\nscale = {{ design = [-1, 1] }}\n{}\n[columns]\ndesign = {}\nresponse = {}\n",
+      options_.seed, members, toml_of(options_.file), rows_to_hold_out(table_.rows()), toml_of(design_number),
       logarithmic_.empty() ? "" : "log = " + toml_of(logarithmic_) + "\n", toml_of(design_.columns()),
       toml_of(response_.columns()));
 }
@@ -196,19 +209,25 @@ void InverseRecipe::add_forward(Parts& parts, const std::string& name, Family fa
 }
 
 void InverseRecipe::add_density(Parts& parts) const {
+  const std::size_t designs = count_designs(table_);
+  const std::size_t count = std::clamp<std::size_t>(designs / 10, 2, 16);
   std::string columns;
+  std::vector<std::string> priors;
   std::vector<std::string> terms;
   std::vector<double> blurs;
   for (const Feature& feature : design_.features)
     blurs.insert(blurs.end(), feature.width(), blur_of(feature, table_.column(feature.name)));
   for (std::size_t n = 0; n < design_.width(); ++n) {
     columns += fmt::format(
-        "centre{0} = \"param(0, 16)\"\nsharp{0} = \"param(1, 16)\"\n"
+        "centre{0} = \"param(0, {1})\"\nsharp{0} = \"param(1, {1})\"\n"
         "e{0} = \"0.5 * ((x[{0}] - centre{0}) * exp(sharp{0}))^2 - sharp{0}\"\n",
-        n);
+        n, count);
+    priors.push_back(fmt::format("(centre{0} * exp(sharp{0}))^2", n));
     terms.push_back(fmt::format("e{}", n));
   }
-  parts.nets += fmt::format(density_nets, fmt::arg("columns", columns), fmt::arg("terms", fmt::join(terms, " + ")));
+  parts.nets +=
+      fmt::format(density_nets, fmt::arg("columns", columns), fmt::arg("terms", fmt::join(terms, " + ")),
+                  fmt::arg("count", count), fmt::arg("priors", fmt::join(priors, " + ")), fmt::arg("designs", designs));
   parts.init += "\"density.centre*\" = { uniform = 0.7 }\n";
   parts.stages += fmt::format(
       density_stages,
@@ -234,14 +253,14 @@ std::string InverseRecipe::trial(Family family) const {
   return head(1) + parts.nets + "\n[init]\n" + parts.init + parts.stages;
 }
 
-std::string InverseRecipe::whole(Family family, double error, bool is_draft) const {
+std::string InverseRecipe::whole(Family family, bool is_draft, double margin) const {
   const double effort = is_draft ? 0.25 : 1;
   Parts parts;
   add_forward(parts, "forward", options_.forward.empty() ? family : Family::loaded, effort);
   std::string design = "\n[design.inverse]\ninput = \"design\"\noutput = \"response\"\nforward = \"forward\"\n";
   if (!is_draft) {
     add_forward(parts, "judge", family, effort);
-    design += fmt::format("judge = \"judge\"\ntolerance = {:.2g}\n", std::clamp(3 * error, 0.03, 0.1));
+    design += fmt::format("judge = \"judge\"\ntolerance = {}\nmargin = {}\n", tolerance_for(margin), margin);
     parts.nets += deep_net("direct", "x", units_, "width(design)");
     parts.stages +=
         "\n# For comparison only.\n[[stage]]\nname = \"direct\"\ntrain = [\"direct\"]\n"

@@ -11,16 +11,19 @@ class InverseRecipe {
   /// smooth responses and for few or noisy rows.
   enum class Family : std::uint8_t { deep, waves, smooth, loaded };
 
+  /// `table` has design numbers.
   InverseRecipe(const Table& table, InvertOptions options);
 
   /// What it has made of the columns.
-  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  [[nodiscard]] std::vector<std::string> notes() const;
   /// Those that suit the size of the problem.
   [[nodiscard]] std::vector<Family> families() const;
   /// A forward model alone, trained briefly.
   [[nodiscard]] std::string trial(Family family) const;
-  /// `error` is the root mean square of that family's scaled errors. A draft only has to show where an inverse goes.
-  [[nodiscard]] std::string whole(Family family, double error, bool is_draft) const;
+  /// A draft only has to show where an inverse goes. `margin` is as in `DesignSpace`, and has no part in training.
+  [[nodiscard]] std::string whole(Family family, bool is_draft, double margin = 0) const;
+  /// What counts as reached, beside a forward model with this margin.
+  static double tolerance_for(double margin);
 
  private:
   struct Parts;
@@ -39,7 +42,7 @@ class InverseRecipe {
   Group response_;
   std::size_t units_;
   std::vector<std::string> logarithmic_;
-  std::vector<std::string> notes_;
+  std::vector<std::string> stepped_;  // the columns that keep to their few values
 };
 
 }  // namespace weft

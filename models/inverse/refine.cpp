@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "weft/graph/evaluate.hpp"
 #include "weft/graph/members.hpp"
@@ -49,8 +50,11 @@ class Refiner {
     const Value loss = distance(inversion_.forward, wanted) + inversion_.penalty;
     const Value admitted = space_.admit(design, inversion_.feasible);
     const Value error = mse(substitute(inversion_.forward, admitted), wanted);
-    const Value admitted_loss =
-        substitute(inversion_.penalty, admitted) + distance(substitute(inversion_.forward, admitted), wanted);
+    // The search has found where the forward model errs in its favour, so the judge has half the say in the ranking.
+    const Value judge = inversion_.judge.empty() ? inversion_.forward : inversion_.judge;
+    const Value admitted_loss = substitute(inversion_.penalty, admitted) +
+                                distance(substitute(inversion_.forward, admitted), wanted) / 2 +
+                                distance(substitute(judge, admitted), wanted) / 2;
     const Plan plan{.batch = 64, .ragged = true};
     descend_ = make_executor({.outputs = {loss, grad(loss, design)}}, plan, {.threads = 1});
     admit_ = make_executor({.outputs = {admitted, admitted_loss, sqrt(error)}}, plan, {.threads = 1});
@@ -175,6 +179,19 @@ class Refiner {
   std::unique_ptr<Executor> admit_;
 };
 
+/// Of the designs for each target, those that reach it, or all if none does.
+std::vector<std::size_t> worth_giving(const Numbers& targets, const Numbers& reached) {
+  std::set<double> met;
+  for (std::size_t n = 0; n < targets.size(); ++n) {
+    if (reached[n] != 0) met.insert(targets[n]);
+  }
+  std::vector<std::size_t> kept;
+  for (std::size_t n = 0; n < targets.size(); ++n) {
+    if (reached[n] != 0 || !met.contains(targets[n])) kept.push_back(n);
+  }
+  return kept;
+}
+
 }  // namespace
 
 Table refine(const Model& model, const Table& targets, const RefineOptions& options) {
@@ -218,8 +235,8 @@ Table refine(const Model& model, const Table& targets, const RefineOptions& opti
   Table result = options.designs > 1 ? numbered : Table();
   design.write(designs, in_order, result);
   response.write(attainment.achieved, in_order, result);
-  result.add({"reached", std::move(attainment.misses)});
-  return result;
+  result.add({"reached", attainment.misses});
+  return result.only(worth_giving(numbers, attainment.misses));
 }
 
 }  // namespace weft

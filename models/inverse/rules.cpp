@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -126,10 +127,52 @@ Value DesignRules::standardised(const Value& value) const {
   return squares > 0 ? value / std::sqrt(squares / count) : value;
 }
 
-/// The data's designs, brought into the space, and then random ones.
-Numbers DesignRules::candidates() const {
+/// Each is drawn from the box around a design of the data and its nearest neighbours. So they lie where the data does,
+/// and yet a saved model gives away no row. There are none if all is chosen from lists, where they would be rows again.
+Numbers DesignRules::drawn_near_data() const {
+  constexpr std::size_t drawn = 512;
+  constexpr std::size_t neighbours = 8;
+  constexpr double least_reach = 0.02;  // of an element's range
+  const std::size_t width = group_.width();
+  const Numbers continuous = space_.continuous();
+  bool is_free = false;
+  for (std::size_t n = 0; n < width; ++n) is_free = is_free || (continuous[n] != 0 && space_.low[n] < space_.high[n]);
+  if (!is_free) return {};
+
+  const Numbers scaled = group_.scaled(designs_);
+  const std::size_t rows = designs_.size() / width;
+  Random random(1);
+  Numbers designs;
+  for (std::size_t draw = 0; draw < drawn; ++draw) {
+    const auto centre = row_of(scaled, random.below(rows), width);
+    std::map<double, std::size_t> nearest;  // by distance, so that a repeated design counts once
+    for (std::size_t row = 0; row < rows; ++row) {
+      const double squares = std::transform_reduce(centre.begin(), centre.end(), &scaled[row * width], 0.0, std::plus(),
+                                                   [](double a, double b) { return (a - b) * (a - b); });
+      if (nearest.size() < neighbours || squares < nearest.rbegin()->first) nearest.emplace(squares, row);
+      if (nearest.size() > neighbours) nearest.erase(std::prev(nearest.end()));
+    }
+    for (std::size_t n = 0; n < width; ++n) {
+      const bool is_logarithmic = space_.logarithmic[n] != 0;
+      const auto warped = [&](double x) {
+        x = std::clamp(x, space_.low[n], space_.high[n]);
+        return is_logarithmic ? std::log(x) : x;
+      };
+      Numbers values;
+      for (const auto& [squares, row] : nearest) values.push_back(warped(designs_[row * width + n]));
+      const double low = warped(space_.low[n]);
+      const double high = warped(space_.high[n]);
+      const double x = random.uniform(std::max(low, std::ranges::min(values) - least_reach * (high - low)),
+                                      std::min(high, std::ranges::max(values) + least_reach * (high - low)));
+      designs.push_back(is_logarithmic ? std::exp(x) : x);
+    }
+  }
+  return designs;
+}
+
+/// `designs` and then random ones, all brought into the space.
+Numbers DesignRules::admitted_with_random(Numbers designs) const {
   constexpr std::size_t drawn = 4096;
-  Numbers designs = designs_;
   Random random(0);
   for (std::size_t n = 0; n < drawn * group_.width(); ++n)
     designs.push_back(random.uniform(space_.low[n % group_.width()], space_.high[n % group_.width()]));
@@ -153,14 +196,15 @@ void DesignRules::impose(Inversion& inversion, Graph graph) const {
   }
 
   const std::size_t width = group_.width();
-  const Numbers designs = candidates();
+  const Numbers near_data = drawn_near_data();
+  const Numbers designs = admitted_with_random(near_data);
   const Value nowhere = design_.graph().constant(-std::numeric_limits<double>::infinity());
   const Numbers rooms = at(where(feasible, room, nowhere) + 0 * sum(design_), designs);
   DesignSpace space = space_;
   std::optional<std::size_t> roomiest;
   for (std::size_t row = 0; row < rooms.size(); ++row) {
     if (std::isinf(rooms[row])) continue;
-    if (row >= designs_.size() / width && roomiest && *roomiest < designs_.size() / width) break;
+    if (row >= near_data.size() / width && roomiest && *roomiest < near_data.size() / width) break;
     std::ranges::copy(row_of(designs, row, width), std::back_inserter(space.samples));
     if (!roomiest || rooms[row] > rooms[*roomiest]) roomiest = row;
   }

@@ -34,7 +34,8 @@ class DesignRules {
   void check(const Value& value) const;
   [[nodiscard]] std::vector<double> at(const Value& value, const std::vector<double>& designs) const;
   [[nodiscard]] Value standardised(const Value& value) const;
-  [[nodiscard]] std::vector<double> candidates() const;
+  [[nodiscard]] std::vector<double> drawn_near_data() const;
+  [[nodiscard]] std::vector<double> admitted_with_random(std::vector<double> designs) const;
 
   Group group_;
   std::vector<double> designs_;

@@ -33,10 +33,14 @@ struct DesignSpace {
   std::vector<Choice> choices;  // in the order of their elements
   /// A design well within the constraints.
   std::vector<double> anchor;
-  /// Designs to start a search from, one after another.
+  /// Designs to start a search from, one after another. Like the anchor, they are drawn, and are no rows of the data.
   std::vector<double> samples;
-  /// A target is reached if the root mean square of its scaled errors is no greater.
+  /// The unit in which the scaled error of each element of a response is counted. Empty for 1 throughout.
+  std::vector<double> spreads;
+  /// A target is reached if the root mean square of those errors is no greater.
   double tolerance = 0;
+  /// How far the forward model may be from the truth, by the same measure.
+  double margin = 0;
 };
 
 /// `numbers` as a float64 constant in the graph of `x`.

@@ -17,7 +17,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, origin, unit, base, labels, lo
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorSizes, ascending)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, name, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace::Choice, first, options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace, low, high, logarithmic, choices, anchor, samples, tolerance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DesignSpace, low, high, logarithmic, choices, anchor, samples, spreads,
+                                                tolerance, margin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sequence, declared, column)
 
 namespace {
@@ -190,6 +191,8 @@ void check_sizes(const Model& model, const Values& roots) {
   for (const Value& value : {inversion.penalty, inversion.feasible})
     require(value.empty() || value.shape() == Shape(), action.name);
   require(!inversion.space || (inversion.space->fits(action.width()) && !inversion.forward.empty()), action.name);
+  require(!inversion.space || inversion.space->spreads.empty() || inversion.space->spreads.size() == outcome.width(),
+          outcome.name);
 }
 
 Model to_model(const Safetensors& file) {

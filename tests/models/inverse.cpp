@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -8,10 +9,11 @@ namespace weft::test {
 namespace {
 
 /// Designs (a, b) from `draw`, with the response r = f(a, b).
-Table sampled(const std::function<std::pair<double, double>(Random&)>& draw, double (*f)(double, double)) {
+Table sampled(const std::function<std::pair<double, double>(Random&)>& draw, double (*f)(double, double),
+              int count = 600) {
   Random random(1);
   Numbers rows;
-  for (int n = 0; n < 600; ++n) {
+  for (int n = 0; n < count; ++n) {
     const auto [a, b] = draw(random);
     rows.insert(rows.end(), {a, b, f(a, b)});
   }
@@ -56,7 +58,7 @@ TEST_CASE("invert beats the direct inverse, reports its true error, and its file
   CHECK(inverted.inverse.overall_rmse() == near(true_error, 0.3));
   CHECK(inverted.direct.overall_rmse() > 0.3);
 
-  const Model again = ModelFile(Setting::parse({"again.toml", model.recipe}), {.table = data}).train();
+  const Model again = ModelFile(Setting::parse({"again.toml", model.recipe}), {.table = inverted.data}).train();
   CHECK(to_csv(predict(again, inverted.held_out)) == to_csv(designs));
 
   SUBCASE("refining polishes a design, and flags a target that is out of reach") {
@@ -152,6 +154,113 @@ TEST_CASE("with a plant and bounds, invert needs no data, keeps to its calls, an
   CHECK(options.plant->calls() == 300);
   CHECK(inverted.witness == Witness::plant);
   CHECK(inverted.inverse.overall_rmse() < 0.02);
+}
+
+TEST_CASE("designs keep away from where the plant fails, and go near it") {
+  const auto fails = [](double a, double b) { return a + b > 1.6; };
+  InvertOptions options = quickly();
+  options.bounds = {{"a", {0, 1}}, {"b", {0, 1}}};
+  options.plant_calls = 200;
+  options.plant = Plant({.name = "bowl", .inputs = {"a", "b"}, .outputs = {"r"}, .simulate = [&](auto x, auto r) {
+                           r[0] = fails(x[0], x[1]) ? std::nan("") : bowl(x[0], x[1]);
+                         }});
+  const Model model = invert({}, options).model;
+  CHECK(options.plant->failures() > 0);
+  const Table asked = targets({1.1, 1.5, 1.8, 2});
+  for (const Table& designs : {predict(model, asked), refine(model, asked)}) {
+    for (std::size_t n = 0; n < designs.rows(); ++n)
+      CHECK_FALSE(fails(designs.column("a").number(n), designs.column("b").number(n)));
+  }
+  CHECK(refine(model, asked).column("reached").numbers() == Numbers{1, 0, 0, 0});
+}
+
+TEST_CASE("on repeated rows of noise, the error is that of new rows, and no target counts as reached") {
+  Random random(2);
+  Numbers rows;
+  for (int n = 0; n < 40; ++n) {
+    const Numbers row = random_numbers(random, 3);
+    for (int repeat = 0; repeat < 5; ++repeat) rows.insert(rows.end(), row.begin(), row.end());
+  }
+  Table data;
+  data.add({"a", "b", "r"}, rows);
+  const Inverted inverted = invert(data, quickly());
+  const Numbers learnt = inverted.data.column("a").numbers();
+  for (const double a : inverted.held_out.column("a").numbers()) CHECK(std::ranges::count(learnt, a) == 0);
+  CHECK(inverted.inverse.overall_rmse() > 0.4);  // the noise's deviation is 0.58
+  CHECK(refine(inverted.model, targets({-0.2, -0.1, 0, 0.1, 0.2})).column("reached").numbers() == Numbers(5, 0));
+}
+
+TEST_CASE("a wild response does not widen what counts as reached") {
+  Table data = sampled(in_square, bowl, 200);
+  Numbers r = data.column("r").numbers();
+  r[0] = r[1] = 1000;
+  data.replace({"r", r});
+  const Model model = ModelFile(Setting::parse({"m.toml", R"~(
+    data.file = "d.csv"
+    columns.x = ["a", "b"]
+    net.forward.y = "0 * x[0] - 0.1005"  # a response of about 0.7, in the deviations that the wild rows have made
+    net.inverse.y = "dense(x, 2)"
+    design.inverse = { input = "x", output = "r", forward = "forward" }
+    predict.x = "inverse(r)")~"}),
+                                {.table = data})
+                          .train();
+  const double achieved = refine(model, targets({0})).column("r_achieved").number(0);
+  CHECK(refine(model, targets({achieved + 0.005, achieved + 0.5})).column("reached").numbers() == Numbers{1, 0});
+}
+
+TEST_CASE("an inverse holds no design of its data") {
+  Random random(4);
+  Table data;
+  data.add({"a", "b", "c", "d", "e", "r"}, random_numbers(random, 144));
+  const Model model = invert(data, {.designs = {"a", "b", "c", "d", "e"}, .responses = {"r"}, .effort = 0.05}).model;
+  const Group& design = model.group("design");
+  const DesignSpace space = model.inversion.value_or(Inversion()).space.value_or(DesignSpace());
+  Numbers held = design.scaled(space.samples);
+  std::ranges::copy(design.scaled(space.anchor), std::back_inserter(held));
+  for (std::size_t n = 0; n < model.graph.variable("density.centre0").values.size(); ++n) {
+    for (const char* element : {"0", "1", "2", "3", "4"})
+      held.push_back(model.graph.variable(std::string("density.centre") + element).values[n]);
+  }
+  const Numbers rows = design.scaled(design.read(data, Rows::all(data, {}).rows));
+  double nearest = 1;
+  for (auto row = rows.begin(); row != rows.end(); row += 5) {
+    for (auto own = held.begin(); own != held.end(); own += 5)
+      nearest = std::min(nearest, difference({row, row + 5}, {own, own + 5}));
+  }
+  CHECK(nearest > 0.05);
+}
+
+TEST_CASE("a name in a rule means the column that has it exactly, and is refused if it could mean two") {
+  const Table names = read_table(test_case("designs/names.csv"));
+  const auto designs = [&](const std::string& second, const std::string& rule) {
+    const Table data(
+        {{"w.1", names.column("w.1").numbers()}, {second, names.column("w_1").numbers()}, names.column("r")});
+    const Model model = ModelFile(Setting::parse({"m.toml", R"~(
+      data.file = "d.csv"
+      columns.x = ["w*"]
+      net.forward.y = "x[0] + x[1]"
+      net.inverse.y = "dense(x, 2)"
+      predict.x = "inverse(r)"
+      [design.inverse]
+      input = "x"
+      output = "r"
+      forward = "forward"
+      )~" + rule}),
+                                  {.table = data})
+                            .train();
+    return refine(model, targets({4}));
+  };
+  const Table bound = designs("w_1", "require = 'w_1 < 1.2'");
+  CHECK(bound.column("w_1").number(0) < 1.2);
+  CHECK(bound.column("w.1").number(0) > 1.9);
+  CHECK_ERROR(designs("w 1", "minimise = 'w_1'"), "'w_1' could mean column 'w.1' or 'w 1'");
+}
+
+TEST_CASE("invert gives one note for all the columns of a kind") {
+  const Table data =
+      sampled([](Random& random) { return std::pair<double, double>(random.below(4), random.below(4)); }, bowl, 60);
+  const Inverted inverted = invert(data, {.designs = {"a", "b"}, .responses = {"r"}, .effort = 0.02});
+  CHECK_CONTAINS(inverted.notes.at(0), "the few values that the data has of 'a', 'b'");
 }
 
 TEST_CASE("invert refuses rules that make no sense, before any work") {

@@ -57,8 +57,9 @@ std::string as_text(const Inverted& inverted) {
     rows.push_back({"all", overall(inverted.inverse), overall(inverted.direct), overall(inverted.forward)});
   return fmt::format(
       "The responses of the designs for {} held-out targets, by {}:\n{}"
-      "The forward model's own error is on held-out rows of the data.\n",
-      inverted.inverse.rows, to_string(inverted.witness), aligned(rows));
+      "The forward model's own error is on held-out rows of the data.{}\n",
+      inverted.inverse.rows, to_string(inverted.witness), aligned(rows),
+      inverted.witness == Witness::plant ? "" : " No figure is below the independent model's own.");
 }
 
 }  // namespace
@@ -69,10 +70,10 @@ void invert(const Arguments& arguments) {
   options.run = run.options();
   const std::optional<Table> data = arguments.data.empty() ? std::nullopt : std::optional(read_data(arguments));
 
-  // With a plant, the model file needs a table that holds its samples too.
-  const fs::path samples = arguments.model.empty() || arguments.plant.empty()
-                               ? ""
-                               : fs::path(arguments.model).replace_extension("samples.csv");
+  // The model file needs a table that has the plant's samples, and lacks the rows that were held out.
+  const fs::path samples = arguments.model.empty() ? "" : fs::path(arguments.model).replace_extension("samples.csv");
+  options.file.path = samples.empty() ? "samples.csv" : samples.filename();
+  std::erase_if(options.file.format, [](const auto& entry) { return entry.first != "labels"; });
   run.check_outputs({arguments.data, arguments.forward}, {arguments.model, samples, arguments.plant_log});
   if (!arguments.plant.empty()) {
     const auto columns = [&](const std::vector<std::string>& patterns) {
@@ -80,8 +81,6 @@ void invert(const Arguments& arguments) {
     };
     options.plant = simulator_of(arguments, arguments.plant)
                         .as_plant("simulator", columns(options.designs), columns(options.responses));
-    options.file = {.path = samples.empty() ? "samples.csv" : samples.filename(),
-                    .model_file = options.file.model_file};
   }
 
   const Inverted inverted = weft::invert(data, options);
@@ -101,6 +100,7 @@ void invert(const Arguments& arguments) {
               {"direct_inverse", to_json(inverted.direct)},
               {"forward_model", to_json(inverted.forward)},
               {"plant_calls", calls},
+              {"plant_failures", options.plant ? options.plant->failures() : 0},
               {"notes", inverted.notes}});
 }
 

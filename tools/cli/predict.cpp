@@ -44,12 +44,15 @@ void note_misses(const Model& model, const Table& designs, bool are_refined) {
     missed.push_back(row);
     if (missed.size() > 1) continue;
     for (const std::string& column : designs.expand({"*_achieved"}))
-      nearest.push_back(fmt::format("{} = {}", column, brief(designs.column(column).number(n))));
+      nearest.push_back(fmt::format(
+          "{} = {}", column, designs.column(column).is_missing(n) ? "none" : brief(designs.column(column).number(n))));
   }
   if (missed.empty()) return;
   note(fmt::format("by {}, the target is not reached in row {}; the nearest for row {} is {}{}",
                    to_string(best_witness(model)), listed(missed), missed[0] + 1, fmt::join(nearest, ", "),
-                   are_refined ? "" : "; --refine searches further"));
+                   is_too_rough(model) ? "; the forward model is too rough to vouch for any design"
+                   : are_refined       ? ""
+                                       : "; --refine searches further"));
 }
 
 Model load_for_data(const Arguments& arguments) {

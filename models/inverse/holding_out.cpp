@@ -1,0 +1,72 @@
+#include "weft/models/inverse/holding_out.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "weft/graph/random.hpp"
+#include "weft/models/data/rows.hpp"
+
+namespace weft {
+namespace {
+
+std::string value_at(const Table::Column& column, std::size_t row) {
+  return column.has_number(row) ? fmt::format("{}", column.number(row) + 0.0) : column.label(row);  // -0 is 0
+}
+
+std::set<std::string> values_at(const Table::Column& column, const std::vector<std::size_t>& rows) {
+  std::set<std::string> values;
+  for (const std::size_t row : rows) values.insert(value_at(column, row));
+  return values;
+}
+
+}  // namespace
+
+Table with_design_numbers(Table table, const std::vector<std::string>& designs) {
+  std::vector<std::vector<std::string>> rows(table.rows());
+  for (const std::string& name : designs) {
+    const Table::Column& column = table.column(name);
+    for (std::size_t row = 0; row < rows.size(); ++row) rows[row].push_back(value_at(column, row));
+  }
+  std::map<std::vector<std::string>, double> known;
+  std::vector<double> numbers;
+  for (const auto& row : rows) numbers.push_back(known.try_emplace(row, known.size()).first->second);
+  table.has(design_number) ? table.replace({design_number, numbers}) : table.add({design_number, numbers});
+  return table;
+}
+
+std::size_t count_designs(const Table& numbered) {
+  return static_cast<std::size_t>(std::ranges::max(numbered.column(design_number).numbers())) + 1;
+}
+
+std::size_t rows_to_hold_out(std::size_t rows) {
+  return std::max(std::clamp<std::size_t>(rows / 8, 3, 30), std::min<std::size_t>(rows / 16, 500));
+}
+
+std::pair<Table, Table> hold_out(const Table& table, const std::vector<std::string>& designs, std::size_t count,
+                                 std::uint64_t seed) {
+  constexpr std::size_t fewest_designs = 6;
+  constexpr std::size_t few_values = 4;
+  const Table numbered = with_design_numbers(table, designs);
+  if (const std::size_t different = count_designs(numbered); different < fewest_designs)
+    throw Error(fmt::format("an inverse needs at least {} different designs, not {}", fewest_designs, different));
+  const Rows all = Rows::all(numbered, {}).gathered_by(numbered.column(design_number));
+  auto [kept, held] = all.split(static_cast<double>(count), Random(seed).fork("test").bits());
+
+  for (const std::string& name : designs) {
+    const Table::Column& column = table.column(name);
+    if (!column.is_text() && values_at(column, all.rows).size() > few_values) continue;
+    const std::set<std::string> seen = values_at(column, kept.rows);
+    const auto is_seen = [&](std::size_t row) { return seen.contains(value_at(column, row)); };
+    std::ranges::remove_copy_if(held.rows, std::back_inserter(kept.rows), is_seen);
+    std::erase_if(held.rows, std::not_fn(is_seen));
+  }
+  if (held.rows.empty()) throw Error("there are too few designs with each label to hold any out");
+  std::ranges::sort(kept.rows);
+  return {table.only(kept.rows), table.only(held.rows)};
+}
+
+}  // namespace weft
