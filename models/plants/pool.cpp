@@ -207,13 +207,18 @@ Pool::Numbers Pool::result_for(Worker& worker, const std::string& design) {
 /// that it seemed to answer, and does so again.
 void Pool::cross_examine(Worker& worker) {
   if (worker.last_design.empty()) return;
-  const auto answers = [&](const std::string& design) { return ask(worker, design).kind == answer; };
-  if (!answers(worker.last_design)) {
-    if (!answers(worker.first_design) && !answers(worker.first_design))
-      throw Failure(fmt::format("{} has stopped working: it now fails for {}, which it has answered before", title_,
-                                describe(worker.first_design)));
-    if (!answers(worker.last_design))
+  const auto fails = [&](const std::string& design) {
+    constexpr int tries = 2;  // since a simulator may also fail at random
+    for (int n = 0; n < tries; ++n) {
+      if (ask(worker, design).kind == answer) return false;
+    }
+    return true;
+  };
+  if (fails(worker.last_design)) {
+    if (!fails(worker.first_design))
       throw StrayLine("printed a line too many, which passed for the answer to " + describe(worker.last_design));
+    throw Failure(fmt::format("{} has stopped working: it now fails for {}, which it has answered before", title_,
+                              describe(worker.first_design)));
   }
   worker.forget();
 }

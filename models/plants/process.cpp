@@ -159,10 +159,10 @@ bool Process::receive(double seconds) {
   pollfd request{.fd = output_, .events = POLLIN};
   const bool is_ready = poll(&request, 1, has_ended ? 0 : static_cast<int>(1000 * seconds)) > 0;
   if (!is_ready && !has_ended) return true;
-  const std::lock_guard lock(Keepers::running().mutex);
   std::array<char, 16'384> bytes;  // NOLINT(*-member-init): read fills it
   const ssize_t count = is_ready ? read(output_, bytes.data(), bytes.size()) : 0;
   if (count < 0) fail("hear", errno);
+  const std::lock_guard lock(Keepers::running().mutex);  // what it says while being ended is never heard
   received_.append(bytes.data(), static_cast<std::size_t>(count));
   // What is still unfinished at the end, or far too long, is a line too.
   constexpr std::size_t longest_line = 1 << 24;
