@@ -46,12 +46,13 @@ Pool::Pool(Simulator simulator, std::string name, std::vector<std::string> input
 }
 
 Pool::~Pool() {
+  const bool was_broken = is_broken_;
   try {
-    if (!is_broken_) confirm();
-    if (failures_ > 0 && !is_broken_)
+    confirm();
+    if (failures_ > 0 && !was_broken)
       note(fmt::format("{} failed for {} of {} designs; first it {}", title_, failures_, calls_, first_failure_));
   } catch (const std::exception& error) {
-    note(error.what());
+    if (!was_broken) note(error.what());
   }
 }
 
@@ -109,13 +110,15 @@ void Pool::work_off(const std::vector<std::string>& designs, std::vector<Numbers
   std::atomic<std::size_t> next = team;
   const auto work = [&](std::size_t first) {
     with_worker({}, [&](Worker& worker) {
-      for (std::size_t n = first; n < designs.size(); n = next++) outcomes[n] = result_for(worker, designs[n]);
+      for (std::size_t n = first; n < designs.size() && !is_broken_; n = next++)
+        outcomes[n] = result_for(worker, designs[n]);
     });
   };
   std::vector<std::future<void>> others;
   for (std::size_t n = 1; n < team; ++n) others.push_back(std::async(std::launch::async, work, n));
   if (team > 0) work(0);
   for (std::future<void>& other : others) other.get();
+  throw_if_broken();
 }
 
 void Pool::confirm() {
@@ -127,16 +130,22 @@ void Pool::confirm() {
       worker.forget();
     });
   }
+  throw_if_broken();
 }
 
-/// Waits until that worker, or any, is free. Whatever goes wrong in one ends the work of all, now and later.
+void Pool::throw_if_broken() const {
+  const std::lock_guard lock(mutex_);
+  if (breakdown_) std::rethrow_exception(breakdown_);
+}
+
+/// Waits until that worker, or any, is free. What goes wrong is kept for `throw_if_broken`, so that the other copies
+/// can still be heard out: each may have a line too many of its own.
 void Pool::with_worker(std::optional<std::size_t> number, const std::function<void(Worker&)>& work) {
   std::unique_lock lock(mutex_);
   const auto choice = [&] {
     return number ? &workers_[*number] : &*std::ranges::min_element(workers_, {}, &Worker::is_taken);
   };
   released_.wait(lock, [&] { return !choice()->is_taken; });
-  if (breakdown_) std::rethrow_exception(breakdown_);
   Worker& worker = *choice();
   worker.is_taken = true;
   lock.unlock();
@@ -162,7 +171,6 @@ void Pool::with_worker(std::optional<std::size_t> number, const std::function<vo
   if (!failure) return;
   if (!is_broken_.exchange(true)) breakdown_ = failure;
   if (is_void && log_) log_->retract(worker.logged);
-  std::rethrow_exception(breakdown_);
 }
 
 Copy::Reply Pool::ask(Worker& worker, const std::string& design) {
@@ -171,7 +179,6 @@ Copy::Reply Pool::ask(Worker& worker, const std::string& design) {
   constexpr double limit_at_first = 600;
   const double least_limit = worker.copy.is_fresh() ? 4 * usual_limit : usual_limit;
   Copy::Reply reply = worker.copy.ask(design, [&](double seconds) {
-    if (is_broken_) throw Failure("another copy has broken down");
     if (simulator_.timeout) return seconds < *simulator_.timeout;
     if (slowest_ > 0) return seconds < std::max(least_limit, 20 * slowest_);
     if (seconds > usual_limit) {
@@ -252,6 +259,7 @@ void Pool::spot_check(const std::vector<std::string>& results, const std::filesy
         if (outcomes.emplace_back(reply.outcome).empty()) throw stale("it " + describe(reply, design));
       }
     });
+    throw_if_broken();
     return outcomes;
   };
 

@@ -52,6 +52,7 @@ class Pool {
                                                       const std::filesystem::path& source) const;
   void work_off(const std::vector<std::string>& designs, std::vector<Numbers>& outcomes);
   void with_worker(std::optional<std::size_t> number, const std::function<void(Worker&)>& work);
+  void throw_if_broken() const;
   Copy::Reply ask(Worker& worker, const std::string& design);
   Numbers result_for(Worker& worker, const std::string& design);
   void cross_examine(Worker& worker);

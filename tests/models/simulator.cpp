@@ -101,6 +101,13 @@ TEST_CASE("a line too many voids the results of its copy, whenever it comes") {
   }
 }
 
+TEST_CASE("when one copy has printed a line too many, the others are heard out too") {
+  const Folder folder;
+  const std::string command = "echo 0; " + answering("sleep 0.1; echo $((a + b))");
+  CHECK_ERROR(simulate({.command = command, .copies = 3, .log = folder / "log.csv"}, three), "a line too many");
+  CHECK(read_bytes(folder / "log.csv") == "a,b,sum\n");
+}
+
 TEST_CASE("a simulator that stops working ends the run, and keeps its results") {
   const Folder folder;
   const std::string command =
