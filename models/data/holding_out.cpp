@@ -106,9 +106,8 @@ Rows Rows::in_units(const Table& table, const Kinship& kinship) const {
   }
 
   if (!kinship.related.empty()) {
-    const Table::Column& related = table.column(kinship.related);
-    Keys keys;
-    for (const std::size_t row : rows) keys.push_back(Random(0).fork(related.label(row)).bits());
+    Keys keys(rows.size());
+    for (const std::string& name : kinship.related) add_cells(table.column(name), 0, rows, keys);
     result.units = numbered(keys, order);
     return result;
   }

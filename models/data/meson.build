@@ -12,6 +12,7 @@ sources += files(
   'number_format.cpp',
   'numbers.cpp',
   'outline.cpp',
+  'path_lock.cpp',
   'read.cpp',
   'rows.cpp',
   'scanner.cpp',

@@ -23,9 +23,9 @@ struct Sequence {
 
 /// What makes independent rows so alike that testing on one after training on another would flatter a model.
 struct Kinship {
-  /// Rows with the same value in this column are held out together.
-  std::string related;
-  /// Without such a column, rows that agree in these are.
+  /// Rows with the same values in these columns are held out together.
+  std::vector<std::string> related;
+  /// Without such columns, rows that agree in these are.
   std::vector<std::string> inputs;
   std::vector<std::string> targets;
   /// Rows are held out in stretches of this column.

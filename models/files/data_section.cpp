@@ -178,7 +178,9 @@ Learner make_learner(const Setting& document, const std::vector<BoundPlant>& pla
   const Setting* outliers = data.find("outliers");
   if (outliers == nullptr ? data.find("plant") == nullptr : outliers->one_of({"keep", "remove"}) == 1)
     options.screened = usage.all;
-  if (const Setting* s = data.find("related")) options.related = column(*s);
+  if (const Setting* s = data.find("related")) {
+    for (const Setting& item : s->items()) options.jointly_related.push_back(column(item));
+  }
   if (const Setting* s = data.find("missing"); s != nullptr && s->one_of({"refuse", "fill", "drop"}) != 0) {
     options.fills_missing = s->text() == "fill";
     options.required = columns_of(document.entries("predict"), document, table);

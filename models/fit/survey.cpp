@@ -234,7 +234,8 @@ Survey::Survey(const Table& given, const FitOptions& options) : sequence(options
   std::ranges::move(of_skewed, std::back_inserter(sorted));
   if (options.sequence) return;
 
-  const std::size_t units = known.in_units(table, {options.group, inputs.names, targets, sequence.time}).unit_count();
+  const std::vector<std::string> related(options.group.empty() ? 0 : 1, options.group);
+  const std::size_t units = known.in_units(table, {related, inputs.names, targets, sequence.time}).unit_count();
   folds = std::min<std::size_t>(rows > many_rows ? 4 : 10, units);
   if (folds < 2)
     throw Error(fmt::format("column '{}' has only one value, so no group could be held out", options.group));

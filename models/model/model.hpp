@@ -33,6 +33,8 @@ struct Inversion {
 
   [[nodiscard]] auto functions() { return std::array{&forward, &judge, &penalty, &feasible}; }
 
+  /// The judge's own RMSE, mean and largest error on held-out rows, for each column of the outcome, if they are known.
+  std::vector<std::array<double, 3>> judge_errors;
   /// If it has one, the model's designs lie within it.
   std::optional<DesignSpace> space;
 };

@@ -111,6 +111,12 @@ class Scorer {
     for (const Pairing& pairing : in_order_) pairing.add_columns(rows, scores.columns);
     const auto* const best = std::ranges::find_if_not(outcomes_, &std::vector<Pairing>::empty);
     if (best != outcomes_.end()) best->front().add_columns(rows, scores.outcomes);
+    if (const auto& inversion = model_.inversion; inversion && !inversion->plant && !inversion->judge_errors.empty()) {
+      raise_to_judge_errors(*inversion, scores.outcomes);
+      scores.mse_judged = 0;
+      for (const ColumnScore& column : scores.outcomes)
+        *scores.mse_judged += column.rmse * column.rmse / static_cast<double>(scores.outcomes.size());
+    }
     return scores;
   }
 
@@ -181,6 +187,16 @@ std::vector<std::pair<std::string, Positions>> scored_parts(const Table& table, 
   }
   if (parts[0].second.empty()) throw Error(fmt::format("a warm-up of {} steps leaves no row to score", options.warmup));
   return parts;
+}
+
+void raise_to_judge_errors(const Inversion& inversion, std::span<ColumnScore> outcomes) {
+  for (std::size_t n = 0; n < std::min(outcomes.size(), inversion.judge_errors.size()); ++n) {
+    const auto [rmse, mae, largest] = inversion.judge_errors[n];
+    ColumnScore& own = outcomes[n];
+    if (own.rmse >= rmse) continue;
+    own = {own.column, rmse, std::max(mae, own.mae), std::max(largest, own.largest),
+           1 - (1 - own.r2) * std::pow(rmse / own.rmse, 2)};
+  }
 }
 
 double Scores::overall_rmse() const {

@@ -55,6 +55,10 @@ std::vector<Scores> score(const Model& model, const Table& table, const Rows& ro
 /// For elements of `group` that are already at hand, in the user's units and a row after another.
 Scores score(const Group& group, std::vector<double> computed, std::vector<double> measured);
 
+/// A judge shares the gaps and the noise of the data with the forward model, and agrees with it where both are wrong.
+/// So it cannot show that an error is less than its own.
+void raise_to_judge_errors(const Inversion& inversion, std::span<ColumnScore> outcomes);
+
 /// What a model predicts for rows that it was not trained on.
 struct HeldOut {
   Rows rows;

@@ -78,6 +78,12 @@ Readings::Readings(const Model& model, const Table& table, Rows predicted_rows, 
     if (const auto verdict = achieved(model, *model.inversion, results[n], table, rows)) {
       add(outcomes, model.group(model.inversion->outcome), verdict->outcomes);
       judge = verdict->judge;
+      if (model.inversion->plant || model.inversion->judge_errors.empty()) continue;
+      std::vector<ColumnScore> scores;
+      for (const Reading& reading : outcomes) scores.push_back(reading.score);
+      raise_to_judge_errors(*model.inversion, scores);
+      for (std::size_t k = 0; k < scores.size(); ++k) outcomes[k].score = scores[k];
+      judge += ", and the table gives no error below that model's own";
     }
   }
 }

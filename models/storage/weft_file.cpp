@@ -17,7 +17,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, origin, unit, base, labels, lo
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorSizes, ascending)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, name, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace::Choice, first, options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace, low, high, logarithmic, choices, anchor, samples, tolerance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DesignSpace, low, high, logarithmic, choices, anchor, samples, spreads,
+                                                tolerance, margin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sequence, declared, column, time, step)
 
 namespace {
@@ -84,6 +85,7 @@ History to_history(const Json& json, std::size_t members) {
 Json from_inversion(Inversion inversion, Values& roots) {
   Json json{{"action", inversion.action}, {"outcome", inversion.outcome}, {"plant_calls", inversion.plant_calls}};
   if (inversion.plant && inversion.plant->definition().is_builtin) json["plant"] = inversion.plant->definition().name;
+  if (!inversion.judge_errors.empty()) json["judge_errors"] = inversion.judge_errors;
   if (inversion.space) json["space"] = *inversion.space;
   for (std::size_t n = 0; n < function_names.size(); ++n) {
     if (inversion.functions().at(n)->empty()) continue;
@@ -97,6 +99,7 @@ Inversion to_inversion(const Json& json, const Values& roots) {
   Inversion inversion{
       .action = json.at("action"), .outcome = json.at("outcome"), .plant_calls = to_count(json.at("plant_calls"))};
   if (json.contains("plant")) inversion.plant = builtin_plant(json["plant"]);
+  if (json.contains("judge_errors")) json["judge_errors"].get_to(inversion.judge_errors);
   if (json.contains("space")) inversion.space = json["space"].get<DesignSpace>();
   for (std::size_t n = 0; n < function_names.size(); ++n) {
     if (json.contains(function_names.at(n)))
@@ -192,7 +195,10 @@ void check_sizes(const Model& model, const Values& roots) {
     require(value.empty() || value.shape() == Shape(outcome.width()), outcome.name);
   for (const Value& value : {inversion.penalty, inversion.feasible})
     require(value.empty() || value.shape() == Shape(), action.name);
+  require(inversion.judge_errors.empty() || inversion.judge_errors.size() == outcome.features.size(), outcome.name);
   require(!inversion.space || (inversion.space->fits(action.width()) && !inversion.forward.empty()), action.name);
+  require(!inversion.space || inversion.space->spreads.empty() || inversion.space->spreads.size() == outcome.width(),
+          outcome.name);
 }
 
 Model to_model(const Safetensors& file) {

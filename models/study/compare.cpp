@@ -29,6 +29,7 @@ void add_statistics(Comparison& result) {
   result.rmse_b = std::sqrt(b.mse);
   result.t = two_sample_t(a.values, b.values);
   result.ks = two_sample_ks(a.values, b.values);
+  result.asymptotic_ks = asymptotic_two_sample_ks(a.values, b.values);
   result.normal_a = one_sample_ks(a.values);
   result.normal_b = one_sample_ks(b.values);
   result.paired = signed_rank(a.sizes, b.sizes);
@@ -38,6 +39,11 @@ void add_statistics(Comparison& result) {
 
 std::vector<Comparison> compare(const Model& a, const Model& b, const Table& table, const ScoreOptions& options) {
   const Table marked = table.with_missing(a.markers).with_missing(b.markers);
+  for (const Model* model : {&a, &b}) {
+    for (const Caution& caution : cautions(*model, table)) {
+      if (caution.fault) throw Error(*caution.fault);
+    }
+  }
   const Table by_a = predict(a, table, {options.warmup});
   const Table by_b = predict(b, table, {options.warmup});
   const Rows rows = Rows::all(table, a.sequence.declared ? a.sequence : b.sequence);

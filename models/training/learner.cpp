@@ -25,8 +25,9 @@ Learner::Learner(Table table, LearnerOptions options)
       given_(std::move(table)),
       dataset_{.folds = options_.folds},
       model_(Graph(options_.graph)) {
+  if (!options_.related.empty()) options_.jointly_related.push_back(options_.related);
   const bool allows_missing = options_.fills_missing || !options_.required.empty();
-  if (options_.sequence.declared && (allows_missing || !options_.related.empty())) {
+  if (options_.sequence.declared && (allows_missing || !options_.jointly_related.empty())) {
     throw Error(
         fmt::format("'{}' is for independent rows, not for a sequence", allows_missing ? "missing" : "related"));
   }
@@ -103,7 +104,7 @@ void Learner::add_row_weights() {
 Rows Learner::usable_rows(const Table& source) const {
   Rows rows = Rows::all(source, options_.sequence).complete_in(source, options_.required);
   if (options_.sequence.declared) return rows;
-  return rows.in_units(source, {options_.related, options_.inputs, options_.targets, options_.sequence.time});
+  return rows.in_units(source, {options_.jointly_related, options_.inputs, options_.targets, options_.sequence.time});
 }
 
 const Table& Learner::validation_table() const {

@@ -20,7 +20,9 @@ struct LearnerOptions {
   std::size_t folds = 0;
   /// Independent rows with the same value in this column are held out together.
   std::string related;
-  /// Without such a column, rows that agree in these inputs are.
+  /// Or with the same values in all of these.
+  std::vector<std::string> jointly_related;
+  /// Without either, rows that agree in these inputs are.
   std::vector<std::string> inputs;
   std::vector<std::string> targets;
   /// Cells of these columns that lie absurdly far from all others are not trained on. Their rows are left out, unless
