@@ -210,7 +210,7 @@ void InverseRecipe::add_forward(Parts& parts, const std::string& name, Family fa
 }
 
 void InverseRecipe::add_density(Parts& parts) const {
-  const std::size_t designs = count_designs(table_);
+  const std::size_t designs = Rows::all(table_, {}).in_units(table_, {.related = design_.columns()}).unit_count();
   const std::size_t count = std::clamp<std::size_t>(designs / 10, 2, 16);
   std::string columns;
   std::vector<std::string> priors;
