@@ -62,11 +62,14 @@ std::string listed(const std::vector<std::string>& items, std::size_t most) {
   return fmt::format("{}{}", fmt::join(std::span(items).first(std::min(items.size(), most)), ", "), more);
 }
 
+std::string listed_names(std::vector<std::string> names) {
+  for (std::string& name : names) name = fmt::format("'{}'", name);
+  return listed(names);
+}
+
 std::string columns_that(const std::vector<std::string>& names, std::string_view singular, std::string_view plural) {
-  std::vector<std::string> quoted;
-  for (const std::string& name : names) quoted.push_back("'" + name + "'");
   const bool is_one = names.size() == 1;
-  return fmt::format("{} {} {}", is_one ? "column" : "columns", listed(quoted), is_one ? singular : plural);
+  return fmt::format("{} {} {}", is_one ? "column" : "columns", listed_names(names), is_one ? singular : plural);
 }
 
 }  // namespace weft

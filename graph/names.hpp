@@ -15,6 +15,9 @@ bool selects(std::string_view pattern, std::string_view weight);
 /// The first few of `items` between commas, and how many more there are.
 std::string listed(const std::vector<std::string>& items, std::size_t most = 10);
 
+/// The same with each in quotes.
+std::string listed_names(std::vector<std::string> names);
+
 /// "column 'a' is", or "columns 'a', 'b' are": one sentence for what holds of several.
 std::string columns_that(const std::vector<std::string>& names, std::string_view singular, std::string_view plural);
 

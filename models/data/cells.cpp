@@ -90,10 +90,4 @@ std::string text_of_cell(std::string_view cell) {
   return text;
 }
 
-std::string listed(std::span<const std::string> names) {
-  const std::span shown = names.first(std::min<std::size_t>(names.size(), 5));
-  const std::size_t rest = names.size() - shown.size();
-  return fmt::format("'{}'{}", fmt::join(shown, "', '"), rest == 0 ? "" : fmt::format(" and {} more", rest));
-}
-
 }  // namespace weft

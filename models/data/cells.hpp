@@ -28,7 +28,4 @@ std::string_view unguarded(std::string_view cell);
 /// The text of a cell whose quotes are doubled, as in CSV, with its spaces made plain.
 std::string text_of_cell(std::string_view cell);
 
-/// Names for a message: the first few in quotes, and a count of the rest.
-std::string listed(std::span<const std::string> names);
-
 }  // namespace weft

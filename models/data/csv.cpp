@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "weft/graph/names.hpp"
 #include "weft/graph/parallel.hpp"
 #include "weft/models/data/cells.hpp"
 #include "weft/models/data/heading.hpp"
@@ -155,7 +156,7 @@ class Reader {
       cells_.pop_back();
     }
     if (!dropped.empty())
-      remarks_.notes.push_back(fmt::format("the header also names {}, with no cells beneath", listed(dropped)));
+      remarks_.notes.push_back(fmt::format("the header also names {}, with no cells beneath", listed_names(dropped)));
   }
 
   /// A column's own cells decide, and else those of the whole table. Empty if they leave it in doubt.
@@ -223,7 +224,8 @@ class Reader {
                                                .unifies_case = !format_.keeps_rows});
     }
     if (!doubtful.empty())
-      remarks_.notes.push_back(fmt::format("{} may have separators of thousands; see --decimal", listed(doubtful)));
+      remarks_.notes.push_back(
+          fmt::format("{} may have separators of thousands; see --decimal", listed_names(doubtful)));
 
     const std::string doubt =
         names_.empty() ? fmt::format(", which has no header of {} cells (see --header and --delimiter),", width) : "";

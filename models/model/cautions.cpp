@@ -33,7 +33,11 @@ Caution examine(const Feature& feature, const Table& table) {
       caution.unreadable.push_back(row);
     }
   }
-  if (!caution.unreadable.empty()) caution.fault = fault_in(feature, table, caution.unreadable[0]);
+  if (caution.unreadable.empty()) return caution;
+  // An empty cell needs the least explaining.
+  caution.faulty_row =
+      std::ranges::min(caution.unreadable, {}, [&](std::size_t row) { return column.is_missing(row); });
+  caution.fault = fault_in(feature, table, caution.faulty_row);
   return caution;
 }
 
@@ -93,8 +97,7 @@ std::vector<std::string> notes_on(const std::vector<Caution>& cautions) {
   for (const Caution& caution : cautions) {
     if (caution.filled > 0) lacking.push_back(caution.column);
     if (!caution.outside.empty()) beyond.push_back(caution.column);
-    if (caution.fault)
-      faults.push_back(fmt::format("{} (row {})", caution.fault->message(), caution.unreadable[0] + 1));
+    if (caution.fault) faults.push_back(fmt::format("{} (row {})", caution.fault->message(), caution.faulty_row + 1));
     filled += caution.filled;
     outside.insert(outside.end(), caution.outside.begin(), caution.outside.end());
     unreadable.insert(unreadable.end(), caution.unreadable.begin(), caution.unreadable.end());

@@ -16,7 +16,8 @@ struct Caution {
   std::vector<std::size_t> outside;     // rows beyond the range of the training rows
   std::size_t filled = 0;               // missing cells
   std::vector<std::size_t> unreadable;  // rows with a bad cell, a label that it has never seen, or a cell that it needs
-  std::optional<Error> fault;           // of the first of those
+  std::optional<Error> fault;           // of one of those
+  std::size_t faulty_row = 0;
 };
 
 /// One for each input column that has such cells.

@@ -89,7 +89,7 @@ TEST_CASE("constants that have no effect where they start have not converged") {
 }
 
 TEST_CASE("standard errors match the scatter of repeated fits, whether or not the noise drifts") {
-  constexpr int repeats = 60;
+  constexpr int repeats = 300;
   for (const auto& [correlation, records] : {std::pair<double, std::size_t>(0, 1), {0.95, 1}, {0.5, 10}}) {
     Random random(1);
     double squares = 0;
@@ -100,7 +100,7 @@ TEST_CASE("standard errors match the scatter of repeated fits, whether or not th
       squares += slope * slope / repeats;
     }
     CAPTURE(correlation);
-    CHECK(stated == near(std::sqrt(squares), 0.25));
+    CHECK(stated == near(std::sqrt(squares), 0.2));
   }
 }
 

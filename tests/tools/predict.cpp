@@ -43,7 +43,7 @@ TEST_CASE("cases that are named like comments or summaries are predicted") {
   learner.predicts("y", sum(learner.columns("x", {"a", "b"})));
   save(learner.result(), shell.folder / "m.weft");
   CHECK(shell.weft("predict m.weft --keep case " + test_case("rows/to_predict.csv").string()).out ==
-        "case,y\nmin,2\n,\n# 2,2.4\nmean,3\nmax,4\n");
+        "case,y\nmin,2\n,\n\"# 2\",2.4\nmean,3\nmax,4\n");
 }
 
 TEST_CASE("in a sequence the row before stands in for a bad one, in predict and in a Predictor alike") {
