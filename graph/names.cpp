@@ -4,6 +4,8 @@
 #include <numeric>
 #include <span>
 
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/format.h>
 
 namespace weft {
@@ -55,6 +57,15 @@ std::string suggest(std::string_view name, const std::vector<std::string>& known
   constexpr std::size_t most_listed = 32;
   if (known.size() <= most_listed) return fmt::format("choose from {}", fmt::join(known, ", "));
   return fmt::format("the nearest known name is '{}'", nearest);
+}
+
+std::vector<std::string> words_in(std::string_view name) {
+  const std::locale& ascii = std::locale::classic();
+  std::vector<std::string> words;
+  boost::split(words, boost::to_lower_copy(std::string(name), ascii),
+               [&](char c) { return static_cast<unsigned char>(c) < 0x80 && !std::isalpha(c, ascii); });
+  std::erase(words, "");
+  return words;
 }
 
 std::string listed(const std::vector<std::string>& items, std::size_t most) {

@@ -12,6 +12,9 @@ bool matches(std::string_view pattern, std::string_view name);
 /// Whether `pattern` fits a weight's dotted name, or a scope that holds it: "net" selects "net.h.dense.bias".
 bool selects(std::string_view pattern, std::string_view weight);
 
+/// The runs of letters in a name, with those of ASCII in lower case.
+std::vector<std::string> words_in(std::string_view name);
+
 /// The first few of `items` between commas, and how many more there are.
 std::string listed(const std::vector<std::string>& items, std::size_t most = 10);
 

@@ -39,7 +39,6 @@ test_sources = files(
   'tools/cli.cpp',
   'tools/limits.cpp',
   'tools/manual.cpp',
-  'tools/outputs.cpp',
   'tools/predict.cpp',
   'tools/simulators.cpp',
 )

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <set>
 
-#include <boost/algorithm/string.hpp>
 #include <fmt/core.h>
 
+#include "weft/graph/names.hpp"
 #include "weft/models/data/dates.hpp"
 #include "weft/models/data/numbers.hpp"
 
@@ -211,16 +211,16 @@ bool is_named_as_time(const std::string& name) {
   static const std::set<std::string> words{"time",    "timestamp", "datetime", "date",    "elapsed",
                                            "seconds", "sec",       "secs",     "minutes", "hours",
                                            "days",    "zeit",      "temps",    "tiempo",  "unixtime"};
-  std::vector<std::string> parts;
-  boost::split(parts, name, !boost::is_alpha(std::locale::classic()));
-  // A capital T is a temperature.
-  return parts[0] == "t" || std::ranges::any_of(parts, [](const std::string& part) {
-           return words.contains(boost::to_lower_copy(part, std::locale::classic()));
-         });
+  static const std::set<std::string> units{"s", "ms", "us", "µs", "μs", "ns", "min", "h", "hr", "d"};
+  const std::vector<std::string> own = words_in(name);
+  // A capital T is a temperature, and so is t_in.
+  if (name.starts_with('t') && own[0] == "t" && (own.size() == 1 ? name == "t" : units.contains(own[1]))) return true;
+  return std::ranges::any_of(own, [](const std::string& word) { return words.contains(word); });
 }
 
 std::string find_clock(const Table& table, const Sequence& sequence, const std::vector<std::string>& candidates) {
   constexpr std::size_t fewest_in_a_log = 30;
+  constexpr double fewest_ticks = 10;
   const Rows records = Rows::labelled(table, sequence.column);
   std::string best;
   std::pair best_claim(false, 0.0);
@@ -236,10 +236,17 @@ std::string find_clock(const Table& table, const Sequence& sequence, const std::
       std::ranges::copy(intervals_of(record, times), std::back_inserter(intervals));
     if (2 * intervals.size() < table.rows() - records.records.size()) continue;
     const auto [forward, back] = Direction(intervals);
-    const bool runs_one_way = std::max(forward, back) >= 0.98 - 1 / static_cast<double>(intervals.size());
+    const double one_way = 0.98 - 1 / static_cast<double>(intervals.size());
     const bool seldom_turns = std::min(forward, back) <= 0.1 * std::max(forward, back);
-    const bool is_clock = is_dated || (is_named ? (sequence.declared ? seldom_turns : runs_one_way)
-                                                : runs_one_way && Pace(intervals).is_even);
+    // A clock that is coarser than the steps still ticks often and evenly, which a setting such as a dwell time does
+    // not.
+    const double moves = (forward + back) * static_cast<double>(intervals.size());
+    const bool is_even = Pace(intervals).is_even;
+    const bool ticks = forward + back > 0.5 || (moves >= fewest_ticks && is_even);
+    // Without a name, a column that falls evenly is a ramp.
+    const bool is_clock = is_dated || (!is_named           ? forward >= one_way && is_even
+                                       : sequence.declared ? seldom_turns && ticks
+                                                           : std::max(forward, back) >= one_way);
     // Of a date and a time of day, the steps of a sequence need the finer, and stretches of a table the longer.
     const double span = std::accumulate(times.begin(), times.end(), -HUGE_VAL, fmax) -
                         std::accumulate(times.begin(), times.end(), HUGE_VAL, fmin);

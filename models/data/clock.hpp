@@ -13,7 +13,7 @@ namespace weft {
 bool is_named_as_time(const std::string& name);
 
 /// The one of `candidates` that tells the time; empty if none does. It holds dates, or it is named as time and runs one
-/// way. In a sequence any name will do for a column that runs one way in even steps.
+/// way. In a sequence any name will do for a column that rises in even steps.
 std::string find_clock(const Table& table, const Sequence& sequence, const std::vector<std::string>& candidates);
 
 /// `records` as the column `sequence.time` shows them to have happened. Rows that run newest first are turned round,

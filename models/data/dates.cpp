@@ -62,16 +62,16 @@ struct Dating {
         continue;
       }
       if (*date_format == '\0' && !std::isnan(before)) time += day * std::round((before - time) / day);
-      travel += std::fmax(0, std::abs(time - std::exchange(before, time)));
+      squared_steps += std::fmax(0, std::pow(time - std::exchange(before, time), 2));
     }
   }
 
   /// With day and month the wrong way round, some cells are no dates, or the others jump about.
-  [[nodiscard]] auto misfit() const { return std::pair(unread, travel); }
+  [[nodiscard]] auto misfit() const { return std::pair(unread, squared_steps); }
 
   std::vector<double> times;
   std::size_t unread = 0;
-  double travel = 0;
+  double squared_steps = 0;
 };
 
 }  // namespace

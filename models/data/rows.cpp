@@ -80,6 +80,13 @@ Rows Rows::complete_in(const Table& table, const std::vector<std::string>& colum
   return result;
 }
 
+std::vector<std::string> notes_on_incomplete_rows(const Table& table, const std::vector<std::string>& columns) {
+  const std::size_t count = table.rows() - Rows::all(table, {}).complete_in(table, columns).rows.size();
+  if (count == 0) return {};
+  return {count == 1 ? "1 row lacks a value, and is left out"
+                     : fmt::format("{} rows lack a value, and are left out", count)};
+}
+
 void Rows::append(std::size_t row, bool is_scored) {
   rows.push_back(row);
   unscored.push_back(!is_scored);

@@ -80,4 +80,7 @@ struct Rows {
   std::vector<std::string> notes;
 };
 
+/// How many rows `Rows::complete_in` leaves out; nothing if there are none.
+std::vector<std::string> notes_on_incomplete_rows(const Table& table, const std::vector<std::string>& columns);
+
 }  // namespace weft

@@ -20,7 +20,7 @@ bool is_sentinel(double x) {
 }
 
 /// Whether `x` is absurd beside `others`, which are different values in ascending order.
-bool is_absurd(double x, std::span<const double> others) {
+bool is_absurd(double x, std::span<const double> others, bool only_codes) {
   constexpr double beyond_any_unit = 1e15;
   constexpr std::size_t enough_to_judge = 8;
   const double least = others.front();
@@ -29,6 +29,7 @@ bool is_absurd(double x, std::span<const double> others) {
   if (std::abs(x) > beyond_any_unit * std::max({1.0, std::abs(least), std::abs(greatest)})) return true;
   if (others.size() < (is_sentinel(x) ? 3 : enough_to_judge)) return false;
   if (is_sentinel(x)) return distance > 3 * (greatest - least) && (x < 0 || least <= 0 || x / greatest > 5);
+  if (only_codes) return false;
 
   // The largest of values that span decades is far from the next, but not by more decades than all others span.
   const auto same_sign = [&](double other) { return other * x > 0; };
@@ -41,7 +42,7 @@ bool is_absurd(double x, std::span<const double> others) {
 }
 
 /// The least and the greatest of `values` that are not wild.
-std::pair<double, double> sane_range(Numbers values) {
+std::pair<double, double> sane_range(Numbers values, bool only_codes) {
   const std::size_t count = values.size();
   std::ranges::sort(values);
   Numbers different;
@@ -55,7 +56,7 @@ std::pair<double, double> sane_range(Numbers values) {
   const auto clears = [&](std::size_t n) {
     const bool is_common = 2 * std::ranges::equal_range(values, different[n]).size() > count;
     return (is_common && !is_sentinel(different[n])) ||
-           !is_absurd(different[n], std::span(different).subspan(first, end - first));
+           !is_absurd(different[n], std::span(different).subspan(first, end - first), only_codes);
   };
   // The nearer suspect goes first, so that the other is judged beside all the values that there are.
   for (bool widened = true; widened;) {
@@ -77,7 +78,7 @@ std::pair<double, double> sane_range(Numbers values) {
 
 }  // namespace
 
-WildCells::WildCells(const Table& table, const std::vector<std::string>& columns) {
+WildCells::WildCells(const Table& table, const std::vector<std::string>& columns, bool is_sequence) {
   for (const std::string& name : columns) {
     const Table::Column& column = table.column(name);
     if (column.is_text()) continue;
@@ -87,7 +88,7 @@ WildCells::WildCells(const Table& table, const std::vector<std::string>& columns
     }
     if (values.empty()) continue;
 
-    const auto [least, greatest] = sane_range(std::move(values));
+    const auto [least, greatest] = sane_range(std::move(values), is_sequence);
     std::vector<std::size_t> rows;
     for (std::size_t row = 0; row < column.size(); ++row) {
       if (column.has_number(row) && (column.number(row) < least || column.number(row) > greatest)) rows.push_back(row);
@@ -103,6 +104,11 @@ Table WildCells::removed_from(Table table, const std::vector<std::string>& targe
     for (const std::string& target : targets) table.replace(table.column(target).without(wild.rows));
   }
   return table;
+}
+
+std::string WildCells::note() const {
+  return description() +
+         ", and is not trained on; if it is true, give --keep-outliers, or outliers = \"keep\" under [data]";
 }
 
 std::string WildCells::description() const {

@@ -57,8 +57,6 @@ std::string on_labels(std::vector<const Feature*> features) {
 std::vector<std::string> notes_on_data(const Learner& learner) {
   std::vector<std::string> notes = learner.table().remarks().notes;
   std::ranges::copy(learner.notes(), std::back_inserter(notes));
-  if (const std::size_t dropped = learner.table().rows() - learner.rows_in_use(); dropped > 0)
-    notes.push_back(fmt::format("{} rows lack a value, and are left out", dropped));
   const std::vector<const Feature*> features = features_of(learner.model());
   notes.insert(notes.end(), {on_missing_cells(learner, features), on_labels(features)});
   std::erase(notes, "");

@@ -16,6 +16,8 @@ struct FitOptions {
   std::string group;
   /// The column that tells the time, or "none". By default it is found by itself.
   std::string time;
+  /// Cells that lie absurdly far from all others are true, and are trained on.
+  bool keeps_outliers = false;
   std::uint64_t seed = 0;
   DataFile file;
   RunOptions run;

@@ -6,8 +6,7 @@
 #include <numeric>
 #include <set>
 
-#include <boost/algorithm/string.hpp>
-
+#include "weft/graph/names.hpp"
 #include "weft/models/data/clock.hpp"
 
 namespace weft {
@@ -17,12 +16,9 @@ using Numbers = std::vector<double>;
 using Positions = std::vector<std::size_t>;
 
 bool is_named_as_counter(const std::string& name) {
-  static const std::set<std::string> words{"",         "id", "index", "idx",     "row",
-                                           "rownames", "no", "nr",    "unnamed", "serial"};
-  std::vector<std::string> parts;
-  boost::split(parts, boost::to_lower_copy(name, std::locale::classic()), !boost::is_alpha(std::locale::classic()));
-  std::erase(parts, "");
-  return words.contains(parts.empty() ? "" : parts.back());
+  static const std::set<std::string> counters{"id", "index", "idx", "row", "rownames", "no", "nr", "unnamed", "serial"};
+  const std::vector<std::string> words = words_in(name);
+  return words.empty() ? name.find_first_of("0123456789") == std::string::npos : counters.contains(words.back());
 }
 
 /// The least-squares line through some points.
@@ -69,9 +65,12 @@ double last_digit_of(double x) {
 bool is_linear_to_rounding(const Numbers& x, const Numbers& y) {
   const Line line(x, y);
   if (!(line.correlation > 0.999)) return false;
+  // Whole numbers are settings or counts, and so exact, unless they are so large that a program has rounded them.
+  const auto [least, greatest] = std::ranges::minmax(x);
+  const bool is_exact = greatest - least < 5000 && std::ranges::all_of(x, [](double n) { return n == std::floor(n); });
   Numbers roundings;
   for (std::size_t n = 0; n < x.size(); ++n)
-    roundings.push_back((last_digit_of(y[n]) + std::abs(line.slope) * last_digit_of(x[n])) / 2);
+    roundings.push_back((last_digit_of(y[n]) + (is_exact ? 0 : std::abs(line.slope) * last_digit_of(x[n]))) / 2);
   // The line is itself a little off.
   const double slack = Line::mean_of(roundings) / 2;
   for (std::size_t n = 0; n < x.size(); ++n) {
@@ -109,7 +108,12 @@ bool is_row_counter(const Table::Column& column) {
   // Shuffling a table, or dropping some of its rows, leaves its old numbers close together.
   const bool are_dense =
       values.size() >= too_many_for_chance && values.back() - values.front() < 2 * static_cast<double>(values.size());
-  return is_named_as_counter(column.name()) ? are_different || counts : are_different && (counts || are_dense);
+  if (is_named_as_counter(column.name())) return are_different || counts;
+  // A sweep goes in steps of one too, but begins anywhere, and may have a unit. A count begins near 0, or at 1001.
+  const bool begins_a_count =
+      std::abs(values.front()) <= 1 + static_cast<double>(values.size()) / 10 || std::fmod(values.front(), 100) == 1;
+  const bool has_unit = column.name().find_first_of("([") != std::string::npos;
+  return are_different && (counts || are_dense) && begins_a_count && !has_unit;
 }
 
 Likeness likeness_of(const Table::Column& input, const Table::Column& target, std::span<const std::size_t> rows) {

@@ -31,6 +31,7 @@ std::string model_file_head(const Survey& survey, const FitOptions& options, con
   std::string head = fmt::format("# Chosen by `weft fit`.\nseed = {}\n{}\n[data]\n{}{}", options.seed, top,
                                  toml_of(options.file), data);
   head += "time = " + (survey.sequence.time.empty() ? "false" : toml_of(survey.sequence.time)) + "\n";
+  if (options.keeps_outliers) head += "outliers = \"keep\"\n";
   if (survey.skewed.width() > 0) head += "scale = { skewed = \"log\" }\n";
   head += "\n[columns]\n";
   for (const Group* group : {&survey.plain, &survey.skewed, &survey.labels, &survey.target}) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 #include <ranges>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -157,7 +158,8 @@ class Identification {
     return {Setting::parse({"the model file of fit", text}), {.table = table}};
   }
 
-  /// The rows that the families are trained on: all or, of a long table, the stretch in which the targets vary most.
+  /// The rows that the families are trained on: all or, of a long table, the stretch in which the targets vary most, if
+  /// no label is missing from it.
   [[nodiscard]] std::vector<std::size_t> liveliest_rows() const {
     const std::size_t length = std::min(rows_.rows.size(), 2 * short_record);
     const std::size_t width = survey_.target.width();
@@ -173,7 +175,15 @@ class Identification {
     std::vector<std::size_t> firsts{rows_.rows.size() - length};
     for (std::size_t first = 0; first < firsts[0]; first += length / 4) firsts.push_back(first);
     const auto stretch = std::span(rows_.rows).subspan(std::ranges::max(firsts, {}, variance_from), length);
-    return Rows{{stretch.begin(), stretch.end()}}.distinct();
+    return has_every_label(stretch) ? Rows{{stretch.begin(), stretch.end()}}.distinct() : rows_.distinct();
+  }
+
+  [[nodiscard]] bool has_every_label(std::span<const std::size_t> rows) const {
+    return std::ranges::all_of(survey_.labels.features, [&](const Feature& feature) {
+      std::set<std::string> labels;
+      for (const std::size_t row : rows) labels.insert(table_.column(feature.name).label(row));
+      return labels.size() == feature.labels.size();
+    });
   }
 
   /// For each of all rows, the fold that was not trained on it; -1 for one outside `stretch`, which none was.

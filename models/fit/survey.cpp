@@ -147,17 +147,18 @@ class Selection {
 
   void leave_out_leaks(const Table& screened, const Positions& rows) {
     leave_out_unless_asked({"only numbers the rows", "only number the rows"}, is_row_counter);
-    for (const std::string& target : targets_) {
-      std::map<std::string, Likeness> likeness;
-      for (const std::string& name : names)
-        likeness[name] = likeness_of(screened.column(name), screened.column(target), rows);
-      leave_out_unless_asked(
-          {fmt::format("is '{}' in another form", target), fmt::format("are '{}' in other forms", target)},
-          [&](const Table::Column& column) { return likeness[column.name()] == Likeness::copy; });
-      for (const std::string& name : names) {
-        if (names.size() > 1 && likeness[name] != Likeness::none && std::ranges::count(suspects_, name) == 0)
-          suspects_.push_back(name);
-      }
+    std::map<std::string, std::vector<Likeness>> likeness;
+    for (const std::string& name : names) {
+      for (const std::string& target : targets_)
+        likeness[name].push_back(likeness_of(screened.column(name), screened.column(target), rows));
+    }
+    // The copy of one target may be a true cause of another.
+    const std::string copied = listed_names(targets_);
+    leave_out_unless_asked(
+        {fmt::format("is {} in another form", copied), fmt::format("are {} in other forms", copied)},
+        [&](const Table::Column& column) { return std::ranges::min(likeness[column.name()]) == Likeness::copy; });
+    for (const std::string& name : names) {
+      if (names.size() > 1 && std::ranges::max(likeness[name]) != Likeness::none) suspects_.push_back(name);
     }
   }
 
@@ -209,7 +210,8 @@ Survey::Survey(const Table& given, const FitOptions& options) : sequence(options
   // The model file will pass over the same cells.
   std::vector<std::string> columns = inputs.names;
   std::ranges::copy(targets, std::back_inserter(columns));
-  const Table table = options.sequence ? given : WildCells(given, columns).removed_from(given, targets);
+  const Table table =
+      options.sequence || options.keeps_outliers ? given : WildCells(given, columns).removed_from(given, targets);
   const Rows known = Rows::all(table, {}).complete_in(table, targets);
   rows = known.rows.size();
   if (rows < fewest_rows)

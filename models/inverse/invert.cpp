@@ -104,14 +104,13 @@ class Inverter {
     options_.responses = given.expand(options_.responses);
     std::vector<std::string> columns = options_.designs;
     std::ranges::copy(options_.responses, std::back_inserter(columns));
-    const WildCells wild(given, columns);
-    if (!wild.found.empty()) result_.notes.push_back(wild.description() + ", and is not trained on");
+    const WildCells wild(given, options_.keeps_outliers ? std::vector<std::string>() : columns);
+    if (!wild.found.empty()) result_.notes.push_back(wild.note());
     const Table data = wild.removed_from(given);
     const Rows complete = Rows::all(data, {}).complete_in(data, columns);
     if (complete.rows.size() < fewest_rows)
       throw Error(fmt::format("an inverse needs at least {} whole rows, not {}", fewest_rows, complete.rows.size()));
-    if (const std::size_t dropped = data.rows() - complete.rows.size(); dropped > 0)
-      result_.notes.push_back(fmt::format("{} rows lack a value, and are left out", dropped));
+    std::ranges::copy(notes_on_incomplete_rows(given, columns), std::back_inserter(result_.notes));
     for (const std::string& column : options_.designs) {
       if (options_.plant && data.column(column).is_text())
         throw Error(fmt::format("a plant takes numbers, and '{}' holds labels", column));

@@ -19,6 +19,8 @@ struct InvertOptions {
   /// An expression over them. Among designs that meet a target, the one where it is least is taken.
   std::string cost;
   bool stays_near_data = true;
+  /// Cells that lie absurdly far from all others are true, and are trained on.
+  bool keeps_outliers = false;
 
   /// A trained forward model to use, .weft or .onnx.
   std::string forward;

@@ -28,7 +28,7 @@ Caution examine(const Feature& feature, const Table& table) {
     if (feature.labels.empty() && column.has_number(row)) {
       if (column.number(row) < feature.least || column.number(row) > feature.greatest) caution.outside.push_back(row);
     } else if (column.is_missing(row) && feature.fills_missing) {
-      ++caution.filled;
+      caution.filled += table.is_empty(row) ? 0 : 1;
     } else if (feature.labels.empty() || !column.has_label(row) || !feature.find(column, row)) {
       caution.unreadable.push_back(row);
     }

@@ -56,8 +56,10 @@ std::uint64_t Model::digest(const Table& table) const {
     for (const std::string& name : own.columns()) {
       if (!table.has(name)) continue;
       const Table::Column& column = table.column(name);
-      for (std::size_t row = 0; row < table.rows(); row += 1 + table.rows() / sampled)
-        hash = hash.fork(column.has_number(row) ? std::bit_cast<std::uint64_t>(column.number(row)) : 1);
+      for (std::size_t row = 0; row < table.rows(); row += 1 + table.rows() / sampled) {
+        hash = column.has_number(row) ? hash.fork(std::bit_cast<std::uint64_t>(column.number(row)))
+                                      : hash.fork(column.has_label(row) ? column.label(row) : "");
+      }
     }
   }
   return hash.bits();

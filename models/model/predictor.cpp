@@ -39,18 +39,26 @@ struct Cells {
       : values(row) {
     Graph graph = row.graph();
     const bool is_dynamic = depends_on_time(results);
-    std::vector<double> fills;
-    for (const Feature& f : features) fills.insert(fills.end(), f.width(), f.fills_missing ? f.median : std::nan(""));
-    fills.resize(row.width());
+    const auto by_element = [&](const auto& number_of) {
+      std::vector<double> numbers;
+      for (const Feature& feature : features) numbers.insert(numbers.end(), feature.width(), number_of(feature));
+      numbers.resize(row.width());
+      return numbers;
+    };
+    const std::vector<double> fills =
+        by_element([](const Feature& f) { return f.fills_missing ? f.median : std::nan(""); });
     const auto is_nan = [](double x) { return std::isnan(x); };
 
+    const auto constants = [&](const std::vector<double>& numbers) {
+      return graph.constant(numbers, {row.shape(), Axes::none, Precision::float64});
+    };
     for (const std::string& marker : markers) {
-      if (const double number = parse_number(marker, marker.find(',') == std::string::npos ? '.' : ',');
-          !is_nan(number))
-        values = where(values == number, std::nan(""), values);
+      const double number = parse_number(marker, marker.find(',') == std::string::npos ? '.' : ',');
+      // The elements of labels are no cells, and equal no marker.
+      const auto marker_of = [&](const Feature& f) { return f.labels.empty() ? number : std::nan(""); };
+      if (!is_nan(number)) values = where(values == constants(by_element(marker_of)), std::nan(""), values);
     }
-    if (!std::ranges::all_of(fills, is_nan))
-      values = where(values == values, values, graph.constant(fills, {row.shape(), Axes::none, Precision::float64}));
+    if (!std::ranges::all_of(fills, is_nan)) values = where(values == values, values, constants(fills));
     if (std::ranges::none_of(fills, is_nan) || (!is_dynamic && keeps_nan(results))) return;
 
     // Zero times NaN is NaN, and so is zero times infinity.
@@ -60,11 +68,18 @@ struct Cells {
     const Value before = graph.add_delay(values.type());
     values = where(are_unreadable, before, values);
     graph.connect(before, values, 1);
+    // With no row before, the record has not begun.
+    step = graph.add_delay({.axes = Axes::data, .precision = graph.options().precision});
+    has_begun = where(convert(are_unreadable, graph.options().precision), step, 1);
+    graph.connect(step, where(has_begun, step + 1, 0), 1);
   }
 
   Value values;
   /// Not 0 for a row that cannot be predicted. Empty where arithmetic alone gives NaN for it.
   Value are_unreadable;
+  /// Of a sequence, if rows can be unreadable: the steps since the first that was not, and whether that has come.
+  Value step;
+  Value has_begun;
 };
 
 }  // namespace
@@ -89,12 +104,22 @@ RowFunction::RowFunction(const Model& model, std::size_t warmup) {
   const auto measurements = std::ranges::find_if(groups, is_measurement);
   const std::size_t width = measurements == groups.end() ? inputs.size() : first_element[measurements->name()];
   const Cells cells = width == 0 ? Cells() : Cells(slice(input, 0, width), features, model.markers, means);
-  const Values results = rewrite(means, graph, [&](const Value& node, const Values&) -> Value {
-    if (node.op() != input_op) return {};
-    const auto first = first_element.find(node.name());
-    if (first == first_element.end()) return graph.constant({0}, node.type());
-    return slice(is_measurement(node) ? input : cells.values, first->second, first->second + node.width());
-  });
+  const Rule read_row = [&](const Value& node, const Values& operands) -> Value {
+    if (node.op() == input_op) {
+      const auto first = first_element.find(node.name());
+      if (first == first_element.end()) return graph.constant({0}, node.type());
+      return slice(is_measurement(node) ? input : cells.values, first->second, first->second + node.width());
+    }
+    if (node.op() == step_op && !cells.step.empty()) return cells.step;
+    if (cells.step.empty() || !node.varies_over(Axes::time) || node.varies_over(Axes::row)) return {};
+    // What depended on time alone now depends on when its record began.
+    const Type type{node.shape(), node.type().axes | Axes::row, node.type().precision};
+    return node.op() == delay_op ? graph.add_delay(type) : graph.add(node.op(), type, operands, node.attributes());
+  };
+  const DelayRule wait_for_beginning = [&](const Value& /*delay*/, const Value& fed) {
+    return cells.step.empty() ? fed : where(convert(cells.has_begun, fed.type().precision), fed, 0);
+  };
+  const Values results = rewrite(means, graph, read_row, wait_for_beginning);
   output = concat({results.begin(), results.end()});
   if (!cells.are_unreadable.empty()) output = where(cells.are_unreadable, std::nan(""), output);
 }

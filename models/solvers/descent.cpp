@@ -39,9 +39,10 @@ Values variables_of(const std::vector<Update>& updates) {
 Plan plan_of(const Problem& problem) {
   const Stage& stage = problem.stage;
   if (!sums_over({problem.objective.loss.terms}, Axes::row))
-    return Plan::over(problem.pieces, stage.batch, stage.window);
-  if (stage.batch != Stage().batch && stage.batch < problem.pieces.records())
-    throw Error(fmt::format("this loss sums over all rows, so it cannot take them in batches of {}", stage.batch));
+    return Plan::over(problem.pieces, stage.batch_size(), stage.window);
+  if (stage.batch.value_or(all) < problem.pieces.records())
+    throw Error(
+        fmt::format("this loss sums over all rows, so it cannot take them in batches of {}", stage.batch_size()));
   return Plan::over(problem.pieces, all, stage.window);
 }
 

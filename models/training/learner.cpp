@@ -31,6 +31,7 @@ Learner::Learner(Table table, LearnerOptions options)
     throw Error(
         fmt::format("'{}' is for independent rows, not for a sequence", allows_missing ? "missing" : "related"));
   }
+  std::ranges::copy(notes_on_incomplete_rows(given_, options_.required), std::back_inserter(notes_));
   table_ = screened(given_);
   hold_out();
   model_.sequence = options_.sequence;
@@ -45,14 +46,14 @@ Learner::Learner(Table table, LearnerOptions options)
 Table Learner::screened(const Table& source) {
   std::vector<std::string> columns = options_.screened;
   std::erase_if(columns, [&](const std::string& name) { return !source.has(name); });
-  const WildCells wild(source, columns);
+  const WildCells wild(source, columns, options_.sequence.declared);
   if (wild.found.empty()) return source;
   if (options_.sequence.declared) {
-    throw Error(
-        wild.description(), source.column(wild.found[0].name).place(wild.found[0].rows[0]),
-        "mend it, or delete its row if a column tells the time; if it is true, write outliers = \"keep\" under [data]");
+    throw Error(wild.description(), source.column(wild.found[0].name).place(wild.found[0].rows[0]),
+                "mend it, or delete its row if a column tells the time; if it is true, give --keep-outliers, or "
+                "outliers = \"keep\" under [data]");
   }
-  notes_.push_back(wild.description() + ", and is not trained on");
+  notes_.push_back(wild.note());
   for (const WildCells::InColumn& column : wild.found) {
     if (!options_.fills_missing) options_.required.push_back(column.name);
   }
@@ -110,10 +111,6 @@ Rows Learner::usable_rows(const Table& source) const {
 const Table& Learner::validation_table() const {
   const auto* own = std::get_if<Table>(&options_.validation);
   return own != nullptr ? *own : table_;
-}
-
-std::size_t Learner::rows_in_use() const {
-  return training_rows_.distinct().size() + (&validation_table() == &table_ ? validation_rows_.distinct().size() : 0);
 }
 
 void Learner::add_input(const std::string& name, const Group& group) {

@@ -80,8 +80,6 @@ class Learner {
   [[nodiscard]] Scores validation_scores(const Model& model, std::size_t warmup = 0) const;
   /// The rows of `source` that are whole enough, in the units that are held out together.
   [[nodiscard]] Rows usable_rows(const Table& source) const;
-  /// The rows of the table that are trained or validated on.
-  [[nodiscard]] std::size_t rows_in_use() const;
   [[nodiscard]] const Rows& training_rows() const { return training_rows_; }
   /// The rows that are held out for validation.
   [[nodiscard]] Table validation_part() const { return validation_table().only(validation_rows_.distinct()); }

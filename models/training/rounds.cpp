@@ -40,7 +40,7 @@ std::string fingerprint_of(const StageContext& context, const Problem& problem, 
 
   const Stage& s = context.stage;
   add(context.members, context.lanes, problem.shuffle_seed, s.optimizer.index(), s.schedule, s.clip.value_or(0));
-  add(s.epochs, s.batch, s.batches_per_epoch, s.window, s.segment, s.burn_in, s.shuffle);
+  add(s.epochs, s.batch_size(), s.batches_per_epoch, s.window, s.segment, s.burn_in, s.shuffle);
   add(s.stop.target.has_value(), s.stop.target.value_or(0), s.stop.at_target, s.stop.patience, s.stop.steep,
       s.stop.every);
   std::visit([&](const auto& method) { add(method.decay); }, s.optimizer);

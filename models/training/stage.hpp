@@ -78,8 +78,10 @@ struct Stage {
   bool keep_optimizer = false;
 
   std::size_t epochs = 1000;
-  /// Rows for each update or, in a sequence, records side by side. A loss that sums over rows takes them all.
-  std::size_t batch = 32;
+  /// Rows for each update or, in a sequence, records side by side: by default 32, or all for a loss that sums over
+  /// rows.
+  std::optional<std::size_t> batch;
+  [[nodiscard]] std::size_t batch_size() const { return batch.value_or(32); }
   /// Makes an epoch this many batches, taken in turn from the data. 0 is one pass over all of it.
   std::size_t batches_per_epoch = 0;
   /// Steps between updates; state crosses the cut, and the gradient does not. 0 is the whole record.

@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
 void check_settings(const Stage& stage, const Dataset& data) {
-  if (stage.batch == 0) throw Error("'batch' must be at least 1");
+  if (stage.batch_size() == 0) throw Error("'batch' must be at least 1");
   if (stage.stop.every == 0) throw Error("scores must be at least 1 epoch apart");
   if (data.training.records.empty() && (stage.segment != 0 || stage.burn_in != 0 || stage.window > 1)) {
     throw Error("'window', 'segment' and 'burn_in' need rows that are declared a sequence");
@@ -49,7 +49,7 @@ std::size_t cohort_size(const Value& loss, const Stage& stage, std::size_t recor
   const std::size_t lanes = vector_lanes(graph.precision, options);
   const std::size_t filled = std::min(lanes, graph.members);
   // Full vectors of members repay about this many weights, and fewer if a batch would fill the lanes by itself.
-  const std::size_t repaid = filled * (std::min(stage.batch, records) < lanes ? 1024 : 256) / lanes;
+  const std::size_t repaid = filled * (std::min(stage.batch_size(), records) < lanes ? 1024 : 256) / lanes;
   if (weights > repaid) return 1;
   // Two vectors of members hide each other's latency, while they fit in the first cache and leave work for all threads.
   constexpr std::size_t tiny = 160;

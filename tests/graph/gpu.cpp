@@ -233,8 +233,8 @@ TEST_CASE("every stage of every example becomes PTX, unless it calls a plant") {
     for (const ModelFile::Step& step : file.steps()) {
       if (!dependencies({step.loss}, Kind::plant).empty()) continue;
       INFO(path.string() << ", stage " << step.stage.name);
-      const Plan plan =
-          Plan::over(Order::natural(training.rows.size(), training.records), step.stage.batch, step.stage.window);
+      const Plan plan = Plan::over(Order::natural(training.rows.size(), training.records), step.stage.batch_size(),
+                                   step.stage.window);
       const Program program = completed({.updates = descend(differentiate(step.loss), Adam{})});
       const std::string ptx = ptx_of(device::Kernel(program, dependencies(program.roots(), Kind::input),
                                                     dependencies(program.roots(), Kind::variable), plan,

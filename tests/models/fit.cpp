@@ -75,7 +75,7 @@ TEST_CASE("fit comes near the noise, says how near, and its model file trains th
 TEST_CASE("fit counts missing cells, and predict says which rows it cannot take at face value") {
   const Table table = process(20, 3, true);
   const Fitted fitted = fit(table, {.targets = {"strength"}, .inputs = {"a*"}});
-  CHECK(has_note(fitted, "1 rows lack a value"));
+  CHECK(has_note(fitted, "1 row lacks a value"));
   CHECK(has_note(fitted, "'age' lacks 2 values"));
   CHECK(predict(fitted.model, table).column("strength").numbers().size() == 20);
   CHECK(score(fitted.model, table)[0].rows == 19);

@@ -1,5 +1,6 @@
 // The error that is printed is the error that new rows give.
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -9,7 +10,6 @@
 #include "weft/models/data/wild_cells.hpp"
 #include "weft/models/fit/leaks.hpp"
 #include "weft/weft.hpp"
-#include <algorithm>
 
 namespace weft::test {
 namespace {
@@ -72,6 +72,9 @@ TEST_CASE("a row counter is no input") {
   CHECK(is_row_counter({"n", shuffled}));
   CHECK(is_row_counter({"sample_id", Numbers{1004, 2871, 1200}}));
   CHECK_FALSE(is_row_counter({"rpm", mapped(shuffled, [](double n) { return 100 * n; })}));
+  CHECK_FALSE(is_row_counter({"wavelength", mapped(shuffled, [](double n) { return 399 + n; })}));
+  CHECK_FALSE(is_row_counter({"T (K)", shuffled}));
+  for (const char* name : {"温度", "450"}) CHECK_FALSE(is_row_counter({name, Numbers{1004, 2871, 1200}}));
 }
 
 TEST_CASE("dated rows are held out in stretches of time") {
@@ -95,10 +98,33 @@ TEST_CASE("the target in other units is named and left out, but a good sensor is
   CHECK(likeness([](double y) { return std::sin(9 * y); }) == Likeness::none);
 }
 
+TEST_CASE("the counts that a sensor is calibrated on are no copy of its reading, nor is the cause of a second target") {
+  Random random(5);
+  const Numbers counts = mapped(random_numbers(random, 60, 0, 1000), [](double n) { return std::round(n); });
+  const Numbers force = mapped(counts, [&](double n) { return 0.01 * n + random.uniform(-1e-3, 1e-3); });
+  const Table table({{"counts", counts},
+                     {"room", random_numbers(random, 60)},
+                     {"force", force},
+                     {"twice", mapped(counts, [](double n) { return 2 * n; })}});
+  CHECK(held_out(fit(table, {.targets = {"force"}, .inputs = {"co*", "room"}})) < 2e-3);
+  CHECK(held_out(fit(table, {.targets = {"force", "twice"}})) < 2e-2);
+}
+
+TEST_CASE("a table with other labels is not the one that a model was trained on") {
+  const auto table_of = [](const char* first, const char* second) {
+    return Table({{"kind", std::vector<std::string>{first, second}}});
+  };
+  Learner learner(table_of("a", "b"));
+  learner.column("kind");
+  CHECK(learner.model().digest(table_of("a", "b")) != learner.model().digest(table_of("b", "a")));
+}
+
 TEST_CASE("a cell absurdly far from all others is named, and is not trained on") {
   const Table table = read_table(test_case("files/overload.csv"));
   const Fitted fitted = fit(table, {.targets = {"force"}});
   CHECK_CONTAINS(notes_of(fitted), "9.9e+37 in row 8 of column 'gap'");
+  CHECK(notes_of(fitted).find("a value") == std::string::npos);
+  CHECK(fit(table, {.targets = {"force"}, .keeps_outliers = true}).held_out.rows == table.rows());
   std::vector<std::size_t> others = Rows::all(table, {}).rows;
   std::erase(others, 7);
   CHECK(held_out(fitted) == near(held_out(fit(table.only(others), {.targets = {"force"}})), 1e-6));
@@ -113,6 +139,12 @@ TEST_CASE("a cell absurdly far from all others is named, and is not trained on")
   CHECK(wild_rows(mapped(plain, [](double x) { return std::exp(x / 2); })).empty());
   CHECK(wild_rows(mapped(plain, [](double x) { return 1 / (x - 19.999); })).empty());
   CHECK(wild_rows(mapped(plain, [](double x) { return x > 89 ? 5000 : 0; })).empty());
+
+  Numbers impulse = random_numbers(random, 200, -0.01, 0.01);
+  impulse[9] = 100;
+  CHECK(WildCells(Table({{"u", impulse}}), {"u"}, true).found.empty());
+  impulse[9] = -9999;
+  CHECK(WildCells(Table({{"u", impulse}}), {"u"}, true).found.size() == 1);
 }
 
 TEST_CASE("the linear baseline of a wide table has its penalty chosen, and is no worse than the mean") {

@@ -1,12 +1,14 @@
 // What a column of times does to the steps of a sequence.
 
+#include <algorithm>
 #include <cmath>
+
+#include <fmt/core.h>
 
 #include "support.hpp"
 #include "weft/models/data/clock.hpp"
 #include "weft/models/data/dates.hpp"
 #include "weft/weft.hpp"
-#include <algorithm>
 
 namespace weft::test {
 namespace {
@@ -48,6 +50,9 @@ TEST_CASE("dates and times are read as people write them") {
   CHECK(seconds_since_first({"01/03/2024", "02/03/2024", "03/03/2024"}) == Numbers{0, 86'400, 172'800});
   CHECK(seconds_since_first({"03/01/2024 11:00 AM", "03/01/2024 1:00 PM", "03/02/2024 12:00 AM"}) ==
         Numbers{0, 7200, 46'800});
+  Texts months;
+  for (int n = 0; n < 24; ++n) months.push_back(fmt::format("01/{:02}/{}", 1 + n % 12, 2020 + n / 12));
+  CHECK(seconds_since_first(months)[1] == 31 * 86'400);
   CHECK(seconds_since_first({"31 Jan 2024", "1 Feb 2024"}) == Numbers{0, 86'400});
   CHECK(seconds_since_first({"23.00.00", "00.00.00", "01.00.00"}) == Numbers{0, 3600, 7200});
 }
@@ -75,6 +80,22 @@ TEST_CASE("a clock is known by its name or by its even steps, and a warming temp
   CHECK(find_clock(table, true, table.names()) == "Time (s)");
   CHECK(find_clock(table, true, {"T", "n"}) == "n");
   CHECK(find_clock(table, true, {"T"}).empty());
+}
+
+TEST_CASE("a falling ramp, an inlet's temperature and a setting that is a time are no clocks") {
+  const Table table({{"level", Numbers{30, 25, 20, 15, 10, 5}},
+                     {"t_in", Numbers{20, 26, 29, 30, 30.3, 30.4}},
+                     {"dwell time", Numbers{5, 5, 5, 5, 8, 8}}});
+  CHECK(find_clock(table, true, table.names()).empty());
+  CHECK(is_named_as_time("t [ms]"));
+}
+
+TEST_CASE("a long record may have a label only where little happens") {
+  Table table = lag(6000, 8200, 0.01);
+  Texts modes(table.rows(), "run");
+  std::fill_n(modes.begin(), 100, "start");
+  table.add({"mode", modes});
+  CHECK(fit(table, {.targets = {"y"}, .sequence = true}).held_out.columns[0].rmse < 0.01);
 }
 
 TEST_CASE("a record with dropouts or a restart gives the model that the whole one gives") {

@@ -60,6 +60,34 @@ TEST_CASE("in a sequence the row before stands in for a bad one, in predict and 
   CHECK(difference(results, {1, std::nan(""), 102}) == 0);
 }
 
+TEST_CASE("a record begins at its first whole row, in predict and in a Predictor alike") {
+  Learner learner(Table({{"a", Numbers{1, 2}}, {"y", Numbers{1, 2}}}),
+                  {.graph = float64, .scale = Scale::none(), .sequence = true});
+  const Value a = learner.column("a");
+  learner.column("y");
+  learner.predicts("y", prev(a + 1, 2, 50) + 100 * prev(a + 1) + 1000 * prev(learner.graph().step() + 1));
+  const Numbers cells{std::nan(""), std::nan(""), 1, 2, 3};
+  const Numbers expected{std::nan(""), std::nan(""), 50, 1250, 2302};
+  const Table predicted = predict(learner.result(), Table({{"a", cells}}));
+  for (std::size_t row = 2; row < cells.size(); ++row) CHECK(predicted.column("y").number(row) == expected[row]);
+
+  Predictor predictor(learner.result());
+  Numbers results(cells.size());
+  for (std::size_t row = 0; row < cells.size(); ++row) predictor.step({&cells[row], 1}, {&results[row], 1});
+  CHECK(difference(results, expected) == 0);
+}
+
+TEST_CASE("a marker of 0 spares the elements of labels") {
+  Model model = sum_model();
+  model.markers = {"0"};
+  Predictor predictor(model);
+  Numbers result(1);
+  predictor.step(Numbers{2, 0, 1}, result);
+  CHECK(result[0] == 12);
+  predictor.step(Numbers{0, 0, 1}, result);
+  CHECK(std::isnan(result[0]));
+}
+
 TEST_CASE("exports treat markers and NaN as predict does") {
   const Shell shell;
   REQUIRE(shell.weft("fit --target y --marker -200 -o m.weft " + test_case("rows/marker.csv").string()).status == 0);

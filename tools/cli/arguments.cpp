@@ -114,6 +114,7 @@ class Command {
   Command& chooses() {
     return option("--model-file", "MODEL.toml", a_.model, "Also write the model file that it chose")
         .count("--seed", a_.seed, "For the held-out rows and the starting weights")
+        .flag("--keep-outliers", a_.keeps_outliers, "Train on cells that lie absurdly far from all others")
         .saves()
         .reads_tables();
   }

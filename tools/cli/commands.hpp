@@ -73,6 +73,7 @@ struct Arguments {
   bool json = false;
   bool resume = false;
   bool anywhere = false;
+  bool keeps_outliers = false;
   bool jacobian = false;
   bool refine = false;
   bool interpret = false;

@@ -44,6 +44,7 @@ void fit(const Arguments& arguments) {
                            .sequence = arguments.sequence,
                            .group = arguments.group,
                            .time = arguments.time,
+                           .keeps_outliers = arguments.keeps_outliers,
                            .seed = arguments.seed.value_or(0),
                            .file = data_file_of(arguments),
                            .run = run.options()};

@@ -20,6 +20,7 @@ InvertOptions options_of(const Arguments& arguments) {
                         .constraints = arguments.constraints,
                         .cost = arguments.cost,
                         .stays_near_data = !arguments.anywhere,
+                        .keeps_outliers = arguments.keeps_outliers,
                         .effort = arguments.effort,
                         .seed = arguments.seed.value_or(0),
                         .file = data_file_of(arguments)};
