@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "weft/graph/core_ops.hpp"
+#include "weft/graph/ir/core_ops.hpp"
 #include "weft/ops/custom.hpp"
 
 namespace weft {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/graph/value.hpp"
+#include "weft/graph/ir/value.hpp"
 
 // Elementwise arithmetic. Two operands have equal shapes, or one of them has a single element.
 namespace weft {

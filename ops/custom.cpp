@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "weft/graph/graph.hpp"
+#include "weft/graph/ir/graph.hpp"
 
 namespace weft {
 

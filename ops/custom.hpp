@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "weft/graph/op.hpp"
+#include "weft/graph/ir/op.hpp"
 
 // How to define an elementwise op, in the library or outside it.
 namespace weft {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/graph/value.hpp"
+#include "weft/graph/ir/value.hpp"
 
 // The loss of one row. Both operands must have the same shape: broadcasting here would hide a mistake.
 namespace weft {

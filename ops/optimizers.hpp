@@ -2,8 +2,8 @@
 
 #include <variant>
 
-#include "weft/graph/autodiff.hpp"
-#include "weft/graph/program.hpp"
+#include "weft/graph/compile/plan/program.hpp"
+#include "weft/graph/transform/autodiff.hpp"
 
 // Update rules are graph too, so that they compile into the same loop as the gradients.
 namespace weft {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "weft/graph/limits.hpp"
+#include "weft/graph/ir/limits.hpp"
 #include "weft/ops/arithmetic.hpp"
 #include "weft/ops/vectors.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/graph/value.hpp"
+#include "weft/graph/ir/value.hpp"
 
 namespace weft {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/graph/core_ops.hpp"
+#include "weft/graph/ir/core_ops.hpp"
 
 // Products, reductions and rearrangements within one row.
 namespace weft {

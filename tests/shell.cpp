@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
-#include "weft/models/data/files.hpp"
+#include "weft/models/io/files.hpp"
 
 namespace weft::test {
 

@@ -20,7 +20,6 @@ class Shell {
 
   Result run(const std::string& command) const;                                         // NOLINT(*-nodiscard)
   Result weft(const std::string& arguments) const { return run("weft " + arguments); }  // NOLINT(*-nodiscard)
-  [[nodiscard]] bool has(const std::string& program) const { return run("command -v " + program).status == 0; }
   [[nodiscard]] std::string read(const std::string& name) const;
 
   Folder folder;

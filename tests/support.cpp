@@ -5,7 +5,7 @@
 #include <fstream>
 #include <limits>
 
-#include "weft/graph/core_ops.hpp"
+#include "weft/graph/ir/core_ops.hpp"
 
 namespace weft::test {
 
@@ -76,6 +76,11 @@ Folder::~Folder() {
 std::filesystem::path Folder::write(const std::string& name, const std::string& bytes) const {
   std::ofstream(path_ / name, std::ios::binary) << bytes;
   return path_ / name;
+}
+
+bool has_program(const std::string& name) {
+  return std::system(("command -v " + name + " >/dev/null").c_str()) ==
+         0;  // NOLINT(cert-env33-c,concurrency-mt-unsafe)
 }
 
 std::filesystem::path example(const std::string& name) {

@@ -8,8 +8,9 @@
 
 #include <doctest/doctest.h>
 
-#include "weft/graph/evaluate.hpp"
-#include "weft/graph/random.hpp"
+#include "weft/graph/ir/random.hpp"
+#include "weft/graph/runtime/evaluate.hpp"
+#include "weft_features.hpp"
 
 namespace weft::test {
 
@@ -48,6 +49,9 @@ class Folder {
  private:
   std::filesystem::path path_;
 };
+
+/// Whether a program of this name is on the path.
+bool has_program(const std::string& name);
 
 std::filesystem::path example(const std::string& name);
 

@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 meson_options=()
 
-build_packages=(g++ meson ninja-build pkg-config llvm-19-dev libzstd-dev zlib1g-dev libboost-graph-dev libfmt-dev doctest-dev
+build_packages=(g++ mold meson ninja-build pkg-config llvm-19-dev libzstd-dev zlib1g-dev libboost-graph-dev libfmt-dev doctest-dev
   libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libeigen3-dev libsndfile1-dev libzip-dev libpugixml-dev
   libonnx-dev libprotobuf-dev protobuf-compiler libopenmpi-dev libmatio-dev)
 

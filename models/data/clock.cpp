@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "weft/graph/names.hpp"
+#include "weft/graph/ir/names.hpp"
 #include "weft/models/data/dates.hpp"
 #include "weft/models/data/numbers.hpp"
 

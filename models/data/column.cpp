@@ -6,7 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
-#include "weft/graph/limits.hpp"
+#include "weft/graph/ir/limits.hpp"
 #include "weft/models/data/cells.hpp"
 #include "weft/models/data/labels.hpp"
 #include "weft/models/data/numbers.hpp"

@@ -6,8 +6,8 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "weft/models/data/cells.hpp"
-#include "weft/models/data/csv.hpp"
 #include "weft/models/data/numbers.hpp"
+#include "weft/models/data/readers/csv.hpp"
 
 namespace weft {
 namespace {

@@ -8,11 +8,11 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 
-#include "weft/graph/core_ops.hpp"
-#include "weft/graph/limits.hpp"
-#include "weft/graph/names.hpp"
-#include "weft/models/data/files.hpp"
+#include "weft/graph/ir/core_ops.hpp"
+#include "weft/graph/ir/limits.hpp"
+#include "weft/graph/ir/names.hpp"
 #include "weft/models/data/labels.hpp"
+#include "weft/models/io/files.hpp"
 #include "weft/ops/arithmetic.hpp"
 
 namespace weft {

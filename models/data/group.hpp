@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "weft/graph/graph.hpp"
+#include "weft/graph/ir/graph.hpp"
 #include "weft/models/data/table.hpp"
 
 namespace weft {

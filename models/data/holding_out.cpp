@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-#include "weft/graph/random.hpp"
+#include "weft/graph/ir/random.hpp"
 #include "weft/models/data/dates.hpp"
 #include "weft/models/data/rows.hpp"
 

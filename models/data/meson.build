@@ -1,39 +1,37 @@
-sources += files(
+sources = files(
   'cells.cpp',
+  'clock.cpp',
   'column.cpp',
-  'csv.cpp',
   'csv_output.cpp',
-  'decode.cpp',
-  'files.cpp',
+  'dates.cpp',
   'group.cpp',
-  'heading.cpp',
+  'holding_out.cpp',
   'labels.cpp',
-  'ledger.cpp',
-  'number_format.cpp',
   'numbers.cpp',
-  'outline.cpp',
-  'path_lock.cpp',
-  'read.cpp',
+  'readers/csv.cpp',
+  'readers/heading.cpp',
+  'readers/number_format.cpp',
+  'readers/outline.cpp',
+  'readers/read.cpp',
+  'readers/scanner.cpp',
+  'readers/summaries.cpp',
   'rows.cpp',
-  'scanner.cpp',
-  'summaries.cpp',
   'table.cpp',
-  'wav.cpp',
-  'xlsx.cpp',
+  'wild_cells.cpp',
 )
+foreach feature, reader : {'mat': 'mat.cpp', 'sound': 'wav.cpp', 'workbooks': 'xlsx.cpp'}
+  if features[feature]
+    sources += files('readers' / reader)
+  endif
+endforeach
 
-matio = dependency('matio', version: '>= 1.5.20', required: get_option('mat'), include_type: 'system')
-if matio.found()
+matio = []
+if features['mat']
   # It is loaded at run time, under the name of the version whose header is compiled in: libmatio.so.N.
-  file = run_command('realpath', matio.get_variable('libdir') / 'libmatio.so', check: true).stdout().strip()
-  soname = 'libmatio.so.' + file.split('.so.')[-1].split('.')[0]
+  file = run_command('realpath', mat.get_variable('libdir') / 'libmatio.so', check: true).stdout().strip()
   matio = declare_dependency(
-    compile_args: '-DWEFT_MATIO_LIBRARY="@0@"'.format(soname),
-    dependencies: [matio.partial_dependency(compile_args: true, includes: true), dependency('dl')],
+    compile_args: '-DWEFT_MATIO_LIBRARY="libmatio.so.@0@"'.format(file.split('.so.')[-1].split('.')[0]),
+    dependencies: [mat.partial_dependency(compile_args: true, includes: true), dependency('dl')],
   )
-  sources += files('mat.cpp')
-  # Known to the build even so, for the linter.
-  static_library('mat_absent', 'mat_absent.cpp', dependencies: headers, build_by_default: false)
-else
-  sources += files('mat_absent.cpp')
 endif
+layers += {'name': 'data', 'sources': sources, 'dependencies': [boost, matio, sound, workbooks]}

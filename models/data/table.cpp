@@ -7,7 +7,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/core.h>
 
-#include "weft/graph/names.hpp"
+#include "weft/graph/ir/names.hpp"
 #include "weft/models/data/labels.hpp"
 #include "weft/models/data/numbers.hpp"
 

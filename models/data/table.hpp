@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "weft/graph/error.hpp"
+#include "weft/graph/ir/error.hpp"
 
 namespace weft {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "weft/graph/names.hpp"
+#include "weft/graph/ir/names.hpp"
 
 namespace weft {
 namespace {

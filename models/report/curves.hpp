@@ -1,7 +1,7 @@
 #pragma once
 
+#include "weft/models/core/history.hpp"
 #include "weft/models/report/chart.hpp"
-#include "weft/models/training/stage.hpp"
 
 namespace weft::reporting {
 

@@ -4,7 +4,7 @@
 
 #include "weft/models/report/page.hpp"
 #include "weft/models/report/text.hpp"
-#include "weft/models/study/statistics.hpp"
+#include "weft/models/workflows/statistics.hpp"
 
 namespace weft::reporting {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "weft/graph/core_ops.hpp"
-#include "weft/graph/members.hpp"
-#include "weft/graph/walk.hpp"
+#include "weft/graph/ir/core_ops.hpp"
+#include "weft/graph/ir/walk.hpp"
+#include "weft/graph/transform/members.hpp"
 #include "weft/models/report/text.hpp"
 
 namespace weft::reporting {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "weft/models/model/model.hpp"
+#include "weft/models/core/model.hpp"
 
 // A model's graph as its author thinks of it: groups of columns, equations and layers, and no primitives.
 namespace weft::reporting {

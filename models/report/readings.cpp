@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "weft/models/inverse/outcomes.hpp"
-#include "weft/models/model/predict.hpp"
+#include "weft/models/core/outcomes.hpp"
+#include "weft/models/core/predict.hpp"
 
 namespace weft::reporting {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/models/model/score.hpp"
+#include "weft/models/core/score.hpp"
 #include "weft/models/report/axis.hpp"
 
 namespace weft::reporting {

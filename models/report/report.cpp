@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "weft/graph/walk.hpp"
-#include "weft/models/model/predict.hpp"
+#include "weft/graph/ir/walk.hpp"
+#include "weft/models/core/predict.hpp"
 #include "weft/models/report/curves.hpp"
 #include "weft/models/report/diagram.hpp"
 #include "weft/models/report/errors.hpp"

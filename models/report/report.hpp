@@ -1,8 +1,8 @@
 #pragma once
 
-#include "weft/models/fit/fit.hpp"
-#include "weft/models/study/compare.hpp"
-#include "weft/models/study/study.hpp"
+#include "weft/models/workflows/compare.hpp"
+#include "weft/models/workflows/fit/fit.hpp"
+#include "weft/models/workflows/search/study.hpp"
 
 // Each report is one HTML page that needs no network and no script.
 namespace weft {

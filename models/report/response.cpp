@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "weft/graph/walk.hpp"
-#include "weft/models/model/predict.hpp"
+#include "weft/graph/ir/walk.hpp"
+#include "weft/models/core/predict.hpp"
 #include "weft/models/report/chart.hpp"
 #include "weft/models/report/page.hpp"
 #include "weft/models/report/text.hpp"
-#include "weft/models/study/statistics.hpp"
+#include "weft/models/workflows/statistics.hpp"
 
 namespace weft::reporting {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/models/model/model.hpp"
+#include "weft/models/core/model.hpp"
 #include "weft/models/report/html.hpp"
 
 namespace weft::reporting {

@@ -6,7 +6,7 @@
 #include "weft/models/report/curves.hpp"
 #include "weft/models/report/page.hpp"
 #include "weft/models/report/text.hpp"
-#include "weft/models/study/measures.hpp"
+#include "weft/models/workflows/search/measures.hpp"
 
 namespace weft {
 namespace {

@@ -1,10 +1,10 @@
 // Parses the input as an expression, and builds it as the equation of a net.
 
-#include "weft/models/files/expression.hpp"
+#include "weft/models/spec/expression.hpp"
 
 #include <algorithm>
 
-#include "weft/models/files/model_file.hpp"
+#include "weft/models/spec/model_file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) try {
   using namespace weft;

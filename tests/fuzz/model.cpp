@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "weft/graph/walk.hpp"
-#include "weft/models/model/predict.hpp"
-#include "weft/models/storage/safetensors.hpp"
-#include "weft/models/storage/weft_file.hpp"
+#include "weft/graph/ir/walk.hpp"
+#include "weft/models/core/predict.hpp"
+#include "weft/models/formats/weft_file.hpp"
+#include "weft/models/io/safetensors.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) try {
   using namespace weft;

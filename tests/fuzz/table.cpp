@@ -1,9 +1,9 @@
 // Reads the input as delimited text or, if it begins like one, as a workbook, and then uses every cell.
 
-#include "weft/models/data/csv.hpp"
 #include "weft/models/data/group.hpp"
+#include "weft/models/data/readers/csv.hpp"
+#include "weft/models/data/readers/xlsx.hpp"
 #include "weft/models/data/rows.hpp"
-#include "weft/models/data/xlsx.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) try {
   using namespace weft;

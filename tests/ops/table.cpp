@@ -7,7 +7,7 @@
 #include <set>
 
 #include "support.hpp"
-#include "weft/graph/walk.hpp"
+#include "weft/graph/ir/walk.hpp"
 #include "weft/ops/ops.hpp"
 
 namespace weft::test {

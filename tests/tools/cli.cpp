@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 
 #include "shell.hpp"
-#include "weft/models/data/csv.hpp"
-#include "weft/models/data/files.hpp"
+#include "weft/models/data/readers/csv.hpp"
+#include "weft/models/io/files.hpp"
 
 namespace weft::test {
 namespace {

@@ -19,10 +19,6 @@ class Bench : public Shell {
     folder.write("s.toml", "model = 'm.toml'\nseeds = 1\n[vary.rate]\nlow.let.rate = 0.01\nhigh.let.rate = 0.1");
     folder.write("t.csv", "r\n0.5\n0.25\n");
   }
-
-  [[nodiscard]] bool has_mpi() const {
-    return has("mpirun") && run("ldd $(command -v weft) | grep libmpi").status == 0;
-  }
 };
 
 const std::string mpirun =
@@ -31,9 +27,9 @@ const std::string search = "weft search m.toml --vary rate=0.1,0.2 --folds 2 ";
 
 }  // namespace
 
-TEST_CASE("invert finishes with a simulator that crashes, keeps away from there, and shows its command nowhere") {
+TEST_CASE("invert finishes with a simulator that crashes, keeps away from there, and shows its command nowhere" *
+          doctest::skip(!has_program("python3"))) {
   const Shell shell;
-  if (!shell.has("python3")) return;
   const std::string plant =
       fmt::format(" --plant 'python3 {} crash KEY=hunter2'", test_case("simulators/simulator.py").string());
   const auto inverted = shell.weft(
@@ -116,12 +112,9 @@ TEST_CASE("tasks that srun starts through a script are no MPI job") {
   CHECK(bench.run("SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=3 PMIX_RANK=3 sh task.sh && test -s m3.weft").status == 0);
 }
 
-TEST_CASE("under mpirun, a command runs once, different commands run apart, and simulators are not multiplied") {
+TEST_CASE("under mpirun, a command runs once, different commands run apart, and simulators are not multiplied" *
+          doctest::skip(!WEFT_WITH_MPI || !has_program("mpirun"))) {
   const Bench bench;
-  if (!bench.has_mpi()) {
-    MESSAGE("there is no MPI");
-    return;
-  }
   const std::string plant = " --plant 'copy=echo $WEFT_COPY >>copies; cat'";
   const auto copies = [&] { return bench.run("sort -u copies; rm copies").out; };
   const auto trained = bench.run(mpirun + "weft train m.toml -o m.weft --json" + plant);
@@ -137,9 +130,8 @@ TEST_CASE("under mpirun, a command runs once, different commands run apart, and 
   CHECK(bench.run(mpirun + "sh task.sh && test -s m0.weft && test -s m1.weft").status == 0);
 }
 
-TEST_CASE("the ranks on a machine take its GPUs in turn") {
+TEST_CASE("the ranks on a machine take its GPUs in turn" * doctest::skip(!WEFT_WITH_GPU)) {
   const Shell shell;
-  if (!shell.has("cc")) return;
   // A driver with three cards, which says which one is asked for and then refuses it.
   shell.folder.write("driver.c", R"(
     #include <stdio.h>

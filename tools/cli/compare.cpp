@@ -1,4 +1,4 @@
-#include "weft/models/study/compare.hpp"
+#include "weft/models/workflows/compare.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 
 #include "input.hpp"
 #include "output.hpp"
-#include "weft/models/storage/weft_file.hpp"
+#include "weft/models/formats/weft_file.hpp"
 
 namespace weft::cli {
 namespace {

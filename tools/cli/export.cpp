@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "output.hpp"
-#include "weft/models/export/c_export.hpp"
-#include "weft/models/onnx/onnx.hpp"
-#include "weft/models/storage/weft_file.hpp"
+#include "weft/models/formats/c_export.hpp"
+#include "weft/models/formats/onnx/onnx.hpp"
+#include "weft/models/formats/weft_file.hpp"
 
 namespace weft::cli {
 

@@ -1,4 +1,4 @@
-#include "weft/models/fit/fit.hpp"
+#include "weft/models/workflows/fit/fit.hpp"
 
 #include <cmath>
 
@@ -6,7 +6,7 @@
 
 #include "input.hpp"
 #include "run.hpp"
-#include "weft/models/data/files.hpp"
+#include "weft/models/io/files.hpp"
 
 namespace weft::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "output.hpp"
-#include "weft/graph/parallel.hpp"
-#include "weft/models/data/read.hpp"
-#include "weft/models/files/expression.hpp"
+#include "weft/graph/runtime/parallel.hpp"
+#include "weft/models/data/readers/read.hpp"
+#include "weft/models/spec/expression.hpp"
 
 namespace weft::cli {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "commands.hpp"
-#include "weft/models/data/read.hpp"
-#include "weft/models/files/model_file.hpp"
-#include "weft/models/study/jobs.hpp"
+#include "weft/models/data/readers/read.hpp"
+#include "weft/models/spec/model_file.hpp"
+#include "weft/models/workflows/search/jobs.hpp"
 
 // From arguments to what the library takes.
 namespace weft::cli {

@@ -1,13 +1,13 @@
-#include "weft/models/inverse/invert.hpp"
+#include "weft/models/workflows/invert/invert.hpp"
 
 #include <boost/algorithm/string.hpp>
 #include <fmt/core.h>
 
 #include "input.hpp"
 #include "run.hpp"
-#include "weft/models/data/csv.hpp"
-#include "weft/models/data/files.hpp"
 #include "weft/models/data/numbers.hpp"
+#include "weft/models/data/readers/csv.hpp"
+#include "weft/models/io/files.hpp"
 
 namespace weft::cli {
 namespace {

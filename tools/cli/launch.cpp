@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "mpi.hpp"
 #include "output.hpp"
 #include "signals.hpp"
-#include "weft/models/data/path_lock.hpp"
-#include "weft/models/study/ranks.hpp"
+#include "weft/models/io/path_lock.hpp"
 
 namespace weft::cli {
 namespace {
@@ -37,7 +37,7 @@ void launch(void (*command)(const Arguments&), Arguments arguments) {
   const bool has_effects = !outputs.empty() || !arguments.plant.empty() || !arguments.plants.empty();
   std::unique_ptr<Ranks> ranks;
   if (shares_work || has_effects) {
-    ranks = Ranks::of_launcher(identity_of(arguments), shares_work, most_ranks(arguments, shares_work));
+    ranks = ranks_of_launcher(identity_of(arguments), shares_work, most_ranks(arguments, shares_work));
   }
   if (ranks && ranks->own() >= ranks->count()) {
     if (ranks->own() > ranks->count()) return;

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "commands.hpp"
-#include "weft/graph/error.hpp"
+#include "weft/graph/ir/error.hpp"
 
 namespace {
 

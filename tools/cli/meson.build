@@ -8,6 +8,7 @@ cli_sources = files(
   'launch.cpp',
   'main.cpp',
   'model_files.cpp',
+  'mpi.cpp',
   'output.cpp',
   'predict.cpp',
   'run.cpp',

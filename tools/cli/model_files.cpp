@@ -6,9 +6,9 @@
 
 #include "input.hpp"
 #include "run.hpp"
-#include "weft/models/model/drawing.hpp"
-#include "weft/models/model/notes.hpp"
-#include "weft/models/storage/weft_file.hpp"
+#include "weft/models/examples/sound.hpp"
+#include "weft/models/formats/weft_file.hpp"
+#include "weft/models/workflows/drawing.hpp"
 
 namespace weft::cli {
 namespace {

@@ -7,10 +7,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "weft/models/data/csv.hpp"
-#include "weft/models/data/files.hpp"
-#include "weft/models/storage/weft_file.hpp"
-#include "weft/models/study/statistics.hpp"
+#include "weft/models/data/readers/csv.hpp"
+#include "weft/models/formats/weft_file.hpp"
+#include "weft/models/io/files.hpp"
+#include "weft/models/workflows/statistics.hpp"
 
 namespace weft::cli {
 namespace {

@@ -1,17 +1,17 @@
 // The commands that try a trained model on a table.
 
-#include "weft/models/model/predict.hpp"
+#include "weft/models/core/predict.hpp"
 
 #include <fmt/format.h>
 
 #include "input.hpp"
 #include "output.hpp"
-#include "weft/graph/walk.hpp"
-#include "weft/models/inverse/outcomes.hpp"
-#include "weft/models/inverse/refine.hpp"
-#include "weft/models/model/beside_data.hpp"
-#include "weft/models/model/start_state.hpp"
-#include "weft/models/storage/weft_file.hpp"
+#include "weft/graph/ir/walk.hpp"
+#include "weft/models/core/beside_data.hpp"
+#include "weft/models/core/outcomes.hpp"
+#include "weft/models/core/start_state.hpp"
+#include "weft/models/formats/weft_file.hpp"
+#include "weft/models/workflows/invert/refine.hpp"
 
 namespace weft::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "input.hpp"
-#include "weft/models/data/files.hpp"
-#include "weft/models/storage/weft_file.hpp"
+#include "weft/models/formats/weft_file.hpp"
+#include "weft/models/io/files.hpp"
 
 namespace weft::cli {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "output.hpp"
 #include "signals.hpp"
-#include "weft/models/training/checkpoint.hpp"
+#include "weft/models/train/checkpoint.hpp"
 
 namespace weft::cli {
 

@@ -1,4 +1,4 @@
-#include "weft/models/study/search.hpp"
+#include "weft/models/workflows/search/search.hpp"
 
 #include <fmt/format.h>
 

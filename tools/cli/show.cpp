@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "output.hpp"
-#include "weft/graph/walk.hpp"
-#include "weft/models/storage/weft_file.hpp"
+#include "weft/graph/ir/walk.hpp"
+#include "weft/models/formats/weft_file.hpp"
 
 namespace weft::cli {
 namespace {

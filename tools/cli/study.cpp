@@ -1,4 +1,4 @@
-#include "weft/models/study/study.hpp"
+#include "weft/models/workflows/search/study.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -8,8 +8,8 @@
 
 #include "input.hpp"
 #include "output.hpp"
-#include "weft/models/study/measures.hpp"
-#include "weft/models/study/statistics.hpp"
+#include "weft/models/workflows/search/measures.hpp"
+#include "weft/models/workflows/statistics.hpp"
 
 namespace weft::cli {
 namespace {

@@ -5,7 +5,7 @@ root = meson.project_source_root()
 # LLVM and protobuf stay hidden inside, so that they cannot clash with a program's own.
 installed_library = shared_library(
   'weft',
-  link_whole: libweft,
+  link_whole: libraries,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map',
   link_depends: 'symbols.map',
   version: meson.project_version(),

@@ -1,0 +1,22 @@
+sources = files(
+  'emit/arena.cpp',
+  'emit/builder.cpp',
+  'emit/contraction.cpp',
+  'emit/emitter.cpp',
+  'emit/lower.cpp',
+  'emit/maps.cpp',
+  'emit/math.cpp',
+  'emit/movement.cpp',
+  'plan/data.cpp',
+  'plan/fuse.cpp',
+  'plan/guards.cpp',
+  'plan/layout.cpp',
+  'plan/program.cpp',
+  'plan/resident.cpp',
+  'plan/schedule.cpp',
+  'plan/specialise.cpp',
+  'plan/tasks.cpp',
+  'print/c_source.cpp',
+  'print/llvm_ir.cpp',
+)
+layers += {'name': 'compile', 'sources': sources, 'dependencies': [boost]}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stop_token>
+
+#include "weft/graph/ir/error.hpp"
+
+namespace weft {
+
+/// Work that has no result before its end was stopped, by a `CancelScope` or by `on_progress`.
+class Cancelled : public Failure {
+ public:
+  Cancelled() : Failure("the work was cancelled") {}
+};
+
+/// While it lives, whatever Weft does for this thread throws `Cancelled` soon after `token` is asked to stop.
+class CancelScope {
+ public:
+  explicit CancelScope(std::stop_token token);
+  CancelScope(const CancelScope&) = delete;
+  CancelScope& operator=(const CancelScope&) = delete;
+  ~CancelScope();
+
+  /// That of this thread's innermost scope, for the threads that help it.
+  static const std::stop_token& token();
+
+ private:
+  std::stop_token outer_;
+};
+
+/// Every loop whose length the user's input decides calls this. It takes about a nanosecond.
+void throw_if_cancelled();
+
+}  // namespace weft

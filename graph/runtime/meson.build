@@ -1,0 +1,13 @@
+sources = files(
+  'device/cuda.cpp',
+  'device/device.cpp',
+  'device/kernel.cpp',
+  'device/offload.cpp',
+  'evaluate.cpp',
+  'executor.cpp',
+  'interpreter.cpp',
+  'jit.cpp',
+  'native.cpp',
+  'parallel.cpp',
+)
+layers += {'name': 'runtime', 'sources': sources, 'dependencies': [llvm, threads]}

@@ -1,0 +1,21 @@
+sources = files(
+  'beside_data.cpp',
+  'cautions.cpp',
+  'history.cpp',
+  'intervals.cpp',
+  'model.cpp',
+  'numerics/cholesky.cpp',
+  'numerics/quasi_newton.cpp',
+  'outcomes.cpp',
+  'plants/copy.cpp',
+  'plants/plant.cpp',
+  'plants/pool.cpp',
+  'plants/simulator.cpp',
+  'predict.cpp',
+  'predictor.cpp',
+  'reuse.cpp',
+  'score.cpp',
+  'space.cpp',
+  'start_state.cpp',
+)
+layers += {'name': 'core', 'sources': sources, 'dependencies': [boost, eigen]}

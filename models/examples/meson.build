@@ -1,0 +1,5 @@
+sources = files(
+  'plants.cpp',
+  'sound.cpp',
+)
+layers += {'name': 'examples', 'sources': sources, 'dependencies': []}

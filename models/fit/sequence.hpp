@@ -1,9 +1,0 @@
-#pragma once
-
-#include "weft/models/fit/fit.hpp"
-
-namespace weft {
-
-Fitted fit_sequence(const Table& table, const FitOptions& options);
-
-}  // namespace weft

@@ -1,8 +1,0 @@
-sources += files(
-  'builtin.cpp',
-  'copy.cpp',
-  'plant.cpp',
-  'pool.cpp',
-  'process.cpp',
-  'simulator.cpp',
-)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "weft/models/core/plants/simulator.hpp"
+#include "weft/models/spec/names.hpp"
+
+// The parts of a model file that say what to learn from: the top-level keys, [data], [columns] and [plant.NAME].
+namespace weft {
+
+struct BoundPlant {
+  Plant plant;
+  Setting table;  // its [plant.NAME]
+};
+
+/// `given` and `simulators` replace the plants of those names.
+std::vector<BoundPlant> read_plants(const Setting& document, const std::map<std::string, Plant>& given,
+                                    const std::map<std::string, Simulator>& simulators);
+
+Learner make_learner(const Setting& document, const std::vector<BoundPlant>& plants, Names& names,
+                     std::vector<Group> inherited, const std::optional<Table>& given);
+
+/// Adds the groups under [columns]. A plant's group that is not there is the plant's own columns.
+void add_groups(const Setting& document, const std::vector<BoundPlant>& plants, Names& names);
+
+}  // namespace weft

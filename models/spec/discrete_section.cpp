@@ -1,0 +1,63 @@
+#include "weft/models/spec/discrete_section.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "weft/graph/ir/walk.hpp"
+#include "weft/ops/discrete.hpp"
+#include "weft/ops/ops.hpp"
+
+namespace weft {
+
+DiscreteAction::DiscreteAction(const Setting& table, Names& names, const Model& model) : names_(names) {
+  table.allow({"column", "values", "judge"});
+  const Setting& judge = table.at("judge");
+  judge_ = judge.blame([&] { return names.net(judge.text()); });
+  const Setting& column = table.at("column");
+  const std::string name = column.blame([&] { return names.table().column(column.text()).name(); });
+  const auto group = std::ranges::find_if(model.groups, [&](const Group& g) { return g.element_of(name).has_value(); });
+  if (group == model.groups.end()) throw Error(fmt::format("column '{}' is in no group", name), column.place);
+  const Feature& feature = *std::ranges::find(group->features, name, &Feature::name);
+  if (!feature.labels.empty()) throw Error("a discrete action must be a column of numbers", column.place);
+  action_ = *group;
+  element_ = group->element_of(name).value_or(0);
+
+  std::vector<double> scaled;
+  for (const Setting& item : table.at("values").items())
+    scaled.push_back(feature.scaled(values_.emplace_back(names.number(item))));
+  if (scaled.size() < 2) throw Error("a discrete action needs at least two values", table.at("values").place);
+  Net& net = table.blame([&]() -> Net& { return names.net(table.key); });
+  copies_ = one_for_each(net, element_, scaled);
+  net = Net(table.key, [this](const Value& wanted) { return call(wanted); });
+}
+
+Value DiscreteAction::call(const Value& wanted) {
+  was_called_ = true;
+  if (turn_) return copies_[*turn_](wanted);
+  Values candidates;
+  Values errors;
+  for (const Net& copy : copies_) errors.push_back(mse(judge_(candidates.emplace_back(copy(wanted))), wanted));
+  return least_error(candidates, errors);
+}
+
+Value DiscreteAction::loss(const Setting& expression) {
+  was_called_ = false;
+  Value total;
+  for (std::size_t n = 0; n < copies_.size(); ++n) {
+    turn_ = n;
+    Value own = names_.value(expression);
+    turn_.reset();
+    if (!was_called_) return own;
+    const Value action = own.graph().find(Kind::input, action_.name);
+    if (upstream(own.graph(), {own})[action.id()]) {
+      own = own * convert(slice(action, element_, element_ + 1) == values_[n], own.type().precision);
+    } else {
+      own = own / static_cast<double>(copies_.size());
+    }
+    total = n == 0 ? own : total + own;
+  }
+  return total;
+}
+
+}  // namespace weft

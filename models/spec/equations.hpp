@@ -1,0 +1,10 @@
+#pragma once
+
+#include "weft/models/spec/names.hpp"
+
+namespace weft {
+
+/// The net that a `[net.NAME]` table of equations defines. It refers to `names` whenever it is called.
+Net net_of_equations(const Setting& table, Names& names);
+
+}  // namespace weft

@@ -1,0 +1,22 @@
+sources = files(
+  'checkpoint.cpp',
+  'cohort.cpp',
+  'diagnosis.cpp',
+  'learner.cpp',
+  'objective.cpp',
+  'referee.cpp',
+  'rounds.cpp',
+  'solvers/batches.cpp',
+  'solvers/descent.cpp',
+  'solvers/evidence.cpp',
+  'solvers/full_batch.cpp',
+  'solvers/lbfgs.cpp',
+  'solvers/levenberg_marquardt.cpp',
+  'solvers/normal_equations.cpp',
+  'solvers/residuals.cpp',
+  'solvers/standard_errors.cpp',
+  'stage.cpp',
+  'stepper.cpp',
+  'trainer.cpp',
+)
+layers += {'name': 'train', 'sources': sources, 'dependencies': [boost, eigen]}

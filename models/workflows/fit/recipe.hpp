@@ -1,0 +1,53 @@
+#pragma once
+
+#include "weft/models/workflows/fit/survey.hpp"
+
+namespace weft {
+
+/// A model file up to its [columns], with these further keys at the top and under [data].
+std::string model_file_head(const Survey& survey, const FitOptions& options, const std::string& top,
+                            const std::string& data);
+/// The groups that a net is called on.
+std::string net_arguments(const Survey& survey);
+
+/// The model file that `fit` trains on a table: a few small nets of different kinds, each with one member for each
+/// fold.
+class Recipe {
+ public:
+  /// The linear net alone, with this penalty on its weights.
+  Recipe(const Survey& survey, const FitOptions& options, double linear_decay);
+
+  void add_nonlinear_nets();
+
+  /// An expression for each net's prediction. The first is the linear baseline.
+  [[nodiscard]] const std::vector<std::string>& predictions() const { return predictions_; }
+  /// Their sum, each times its share.
+  [[nodiscard]] std::string blend(const std::vector<double>& shares) const;
+  /// Without shares, it has no [predict] table.
+  [[nodiscard]] std::string text(const std::vector<double>& shares = {}) const;
+
+ private:
+  struct Layer {
+    std::size_t width;
+    const char* activation;
+  };
+
+  void add_linear(double decay);
+  void add_smooth(const std::string& name, std::size_t bins, const std::vector<Layer>& layers, std::size_t iterations);
+  void add_rectified();
+  /// `bins` of 0 reads the inputs as they are.
+  void add_net(const std::string& name, std::size_t bins, const std::vector<Layer>& layers);
+  void add_stage(const std::string& name, bool by_least_squares, const std::string& settings);
+  [[nodiscard]] std::string ramps(std::size_t bins) const;
+  [[nodiscard]] std::size_t width_of_input(std::size_t bins) const;
+
+  const Survey& survey_;
+  std::string arguments_;
+  std::string head_;
+  std::string nets_;
+  std::string init_;
+  std::string stages_;
+  std::vector<std::string> predictions_;
+};
+
+}  // namespace weft

@@ -1,0 +1,20 @@
+sources = files(
+  'compare.cpp',
+  'drawing.cpp',
+  'fit/fit.cpp',
+  'fit/leaks.cpp',
+  'fit/recipe.cpp',
+  'fit/sequence.cpp',
+  'fit/survey.cpp',
+  'invert/holding_out.cpp',
+  'invert/invert.cpp',
+  'invert/no_go.cpp',
+  'invert/recipe.cpp',
+  'invert/refine.cpp',
+  'search/jobs.cpp',
+  'search/measures.cpp',
+  'search/search.cpp',
+  'search/study.cpp',
+  'statistics.cpp',
+)
+layers += {'name': 'workflows', 'sources': sources, 'dependencies': [boost, eigen]}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace weft {
+
+/// The processes that share a study or a search, and the post between them. One thread at a time may use it.
+class Ranks {
+ public:
+  virtual ~Ranks() = default;
+  [[nodiscard]] virtual std::size_t own() const = 0;
+  [[nodiscard]] virtual std::size_t count() const = 0;
+
+  struct Letter {
+    std::size_t rank;  // at the other end
+    std::string text;
+  };
+  virtual void send(const Letter& letter) = 0;
+  /// Does not wait.
+  virtual std::optional<Letter> receive() = 0;
+};
+
+}  // namespace weft
