@@ -8,9 +8,11 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
-# Designated initialisers leave fields at their defaults on purpose.
+# Designated initialisers leave fields at their defaults on purpose. In a unity build, gcc takes each source for a
+# header, in which a private class would be a mistake.
 add_project_arguments(
-  cpp.get_supported_arguments('-Wshadow', '-Wconversion', '-Wno-missing-field-initializers'),
+  cpp.get_supported_arguments('-Wshadow', '-Wconversion', '-Wno-missing-field-initializers', '-Wno-subobject-linkage'),
+  cpp.get_supported_arguments('-fno-semantic-interposition', '--param=ggc-min-heapsize=1000000'),
   language: 'cpp',
 )
 

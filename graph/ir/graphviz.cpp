@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include <boost/graph/filtered_graph.hpp>
-#include <boost/graph/ir/graphviz.hpp>
+#include <boost/graph/graphviz.hpp>
 #include <fmt/core.h>
 
 #include "weft/graph/ir/core_ops.hpp"

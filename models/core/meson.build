@@ -18,4 +18,4 @@ sources = files(
   'space.cpp',
   'start_state.cpp',
 )
-layers += {'name': 'core', 'sources': sources, 'dependencies': [boost, eigen]}
+layers += {'name': 'core', 'sources': sources, 'dependencies': [boost, eigen, threads]}

@@ -8,4 +8,4 @@ sources = files(
   'process.cpp',
   'safetensors.cpp',
 )
-layers += {'name': 'io', 'sources': sources, 'dependencies': [boost, json, zlib]}
+layers += {'name': 'io', 'sources': sources, 'dependencies': [boost, json, zlib], 'is_hot': false}

@@ -17,4 +17,4 @@ sources = files(
   'search/study.cpp',
   'statistics.cpp',
 )
-layers += {'name': 'workflows', 'sources': sources, 'dependencies': [boost, eigen]}
+layers += {'name': 'workflows', 'sources': sources, 'dependencies': [boost, eigen], 'is_hot': false}

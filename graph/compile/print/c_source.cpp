@@ -35,7 +35,7 @@ constexpr const char* macros =
 )";
 
 /// Integers are unsigned, so that they wrap round as the loop language's do.
-std::string name_of(Scalar scalar) {
+std::string c_name_of(Scalar scalar) {
   constexpr std::array names{"int", "uint32_t", "uint64_t", "float", "double"};
   return names.at(static_cast<std::size_t>(scalar));
 }
@@ -72,7 +72,7 @@ class Arrays {
 
   void declare(CSource& source) const {
     for (const auto& [key, array] : arrays_) {
-      const std::string declaration = fmt::format("{} {}[{}]", name_of(key.second), name(key), array.size);
+      const std::string declaration = fmt::format("{} {}[{}]", c_name_of(key.second), name(key), array.size);
       if (array.memory == Memory::temporary) {
         source.body += fmt::format("  {} = {{0}};\n", declaration);
       } else if (array.is_written) {
@@ -140,7 +140,7 @@ class Printer {
     types.insert(fmt::format("VECTOR({}, {}, {});\n", name, element, padded(lanes)));
     return name;
   }
-  std::string type_name(RegType type) { return type_name(name_of(type.scalar), type.lanes); }
+  std::string type_name(RegType type) { return type_name(c_name_of(type.scalar), type.lanes); }
 
   static std::string whole(RegId id) { return fmt::format("r{}", id); }
   /// Within EACH.
@@ -187,15 +187,15 @@ class Printer {
 
   void compare(const Statement& s, const char* symbol) {
     const std::string truth = fmt::format("({} {} {})", as_signed(s.operands[0]), symbol, as_signed(s.operands[1]));
-    define(s.type.lanes == 1 ? truth : cast(name_of(type_of(id_).scalar), s.type.lanes) + truth);
+    define(s.type.lanes == 1 ? truth : cast(c_name_of(type_of(id_).scalar), s.type.lanes) + truth);
   }
 
   void convert(const Statement& s) {
     const Scalar from = source(s.operands[0]).type.scalar;
     define_by_lane([&](Count n) {
       const std::string x = lane(s.operands[0], n);
-      if (from == Scalar::boolean) return fmt::format("({})({} != 0)", name_of(s.type.scalar), x);
-      return fmt::format("({}){}{}", name_of(s.type.scalar),
+      if (from == Scalar::boolean) return fmt::format("({})({} != 0)", c_name_of(s.type.scalar), x);
+      return fmt::format("({}){}{}", c_name_of(s.type.scalar),
                          is_float(s.type.scalar) && !is_float(from) ? "(" + signed_name(from) + ")" : "", x);
     });
   }
@@ -246,7 +246,7 @@ class Printer {
         return define_by_lane([&](Count) {
           return is_float(s.type.scalar)
                      ? c_literal(std::bit_cast<double>(s.immediate), precision_of(s.type.scalar))
-                     : fmt::format("{}{}", s.immediate < 0 ? "(" + name_of(s.type.scalar) + ")" : "", s.immediate);
+                     : fmt::format("{}{}", s.immediate < 0 ? "(" + c_name_of(s.type.scalar) + ")" : "", s.immediate);
         });
       case Opcode::add: return binary("+");
       case Opcode::subtract: return binary("-");
@@ -255,7 +255,7 @@ class Printer {
       case Opcode::shift_left: return binary("<<");
       case Opcode::shift_right:
         return define(
-            fmt::format("{}({} >> {})", cast(name_of(s.type.scalar), s.type.lanes), as_signed(a), as_signed(b)));
+            fmt::format("{}({} >> {})", cast(c_name_of(s.type.scalar), s.type.lanes), as_signed(a), as_signed(b)));
       case Opcode::negate: return define("-" + each(a));
       case Opcode::multiply_add: return define(fmt::format("{} * {} + {}", each(a), each(b), each(c)));
       case Opcode::abs: return call(s, "fabs");

@@ -14,7 +14,6 @@ namespace weft {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Kind = Copy::Reply::Kind;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
@@ -72,13 +71,13 @@ Copy::Reply Copy::ask(const std::string& design, const Patience& patience) {
   process.send(design + '\n');
   Reply reply = hear(process, patience);
   reply.seconds = seconds_since(start);
-  if (reply.kind == Kind::answer || reply.kind == Kind::not_finite) {
+  if (reply.kind == Reply::Kind::answer || reply.kind == Reply::Kind::not_finite) {
     refuse(process.take_line());
     ++replies_;
-    has_just_failed_ = reply.kind == Kind::not_finite;
+    has_just_failed_ = reply.kind == Reply::Kind::not_finite;
     return reply;
   }
-  const bool died_of_the_last = reply.kind != Kind::hang && has_just_failed_ && process.has_unread_input();
+  const bool died_of_the_last = reply.kind != Reply::Kind::hang && has_just_failed_ && process.has_unread_input();
   has_just_failed_ = false;
   stop();
   return died_of_the_last ? ask(design, patience) : reply;
@@ -91,22 +90,22 @@ Copy::Reply Copy::hear(Process& process, const Patience& patience) {
     // A program that holds its output back lets go of it when its input ends.
     process.close_input();
     if (next_line(process, [](double seconds) { return seconds < 1; })) {
-      return {.kind = Kind::hang,
+      return {.kind = Reply::Kind::hang,
               .fault = "answered only once its time was up and its input had ended",
               .remedy = "if it buffers its output, flush after each line; else give a longer --plant-timeout"};
     }
   }
   return {
-      .kind = Kind::hang, .fault = "gave no answer in time", .remedy = "it hangs, or needs a longer --plant-timeout"};
+      .kind = Reply::Kind::hang, .fault = "gave no answer in time", .remedy = "it hangs, or needs a longer --plant-timeout"};
 }
 
 Copy::Reply Copy::understand(const Process& process, const std::string& line) const {
   if (auto outcome = numbers_in(line, outputs_)) return {.outcome = std::move(*outcome)};
   const std::string printed = fmt::format("printed '{:.200}'", line);
-  if (reports_failure(line)) return {.kind = Kind::not_finite, .fault = printed};
+  if (reports_failure(line)) return {.kind = Reply::Kind::not_finite, .fault = printed};
   // These may be its last words.
   if (const auto ending = process.wait(1); ending && ending->code != 0)
-    return {.kind = Kind::crash, .fault = printed + " and ended with " + ending->text()};
+    return {.kind = Reply::Kind::crash, .fault = printed + " and ended with " + ending->text()};
   throw StrayLine(printed);
 }
 
@@ -114,13 +113,13 @@ Copy::Reply Copy::ending_of(const Process& process) const {
   constexpr int cannot_run = 126;  // as the shell says it
   constexpr int not_found = 127;
   const std::optional<Process::Ending> ending = process.wait(1);
-  if (!ending) return {.kind = Kind::crash, .fault = "closed its output"};
+  if (!ending) return {.kind = Reply::Kind::crash, .fault = "closed its output"};
   const std::string fault = "ended with " + ending->text();
   if (replies_ == 0 && (ending->code == cannot_run || ending->code == not_found))
-    return {.kind = Kind::unusable, .fault = fault, .remedy = "the shell cannot find or run its command"};
+    return {.kind = Reply::Kind::unusable, .fault = fault, .remedy = "the shell cannot find or run its command"};
   if (replies_ == 1 && ending->code == 0 && process.has_unread_input())
-    return {.kind = Kind::unusable, .fault = fault, .remedy = "it must go on answering until its input ends"};
-  return {.kind = Kind::crash, .fault = fault};
+    return {.kind = Reply::Kind::unusable, .fault = fault, .remedy = "it must go on answering until its input ends"};
+  return {.kind = Reply::Kind::crash, .fault = fault};
 }
 
 void Copy::finish(const Patience& patience) {

@@ -38,8 +38,8 @@ Value residuals_of(const Value& loss, const Values& weights) {
                   "use optimizer = \"lbfgs\" for this one");
     }
   }
-  const Value all = concat(residuals);
-  return broadcast(all, all.type().with(all.type().axes | Axes::data));
+  const Value joined = concat(residuals);
+  return broadcast(joined, joined.type().with(joined.type().axes | Axes::data));
 }
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include "weft/models/core/score.hpp"
 #include "weft/models/spec/writing.hpp"
+#include "weft/models/train/stage.hpp"
 
 namespace weft {
 

@@ -31,14 +31,14 @@ std::size_t rows_to_hold_out(std::size_t rows) {
 std::pair<Table, Table> hold_out(const Table& table, const Kinship& kinship, std::size_t count, std::uint64_t seed) {
   constexpr std::size_t fewest_designs = 6;
   constexpr std::size_t few_values = 4;
-  const Rows all = Rows::all(table, {}).in_units(table, kinship);
-  if (const std::size_t different = all.unit_count(); different < fewest_designs)
+  const Rows every = Rows::all(table, {}).in_units(table, kinship);
+  if (const std::size_t different = every.unit_count(); different < fewest_designs)
     throw Error(fmt::format("an inverse needs at least {} different designs, not {}", fewest_designs, different));
-  auto [kept, held] = all.split(static_cast<double>(count), Random(seed).fork("test").bits());
+  auto [kept, held] = every.split(static_cast<double>(count), Random(seed).fork("test").bits());
 
   for (const std::string& name : kinship.related) {
     const Table::Column& column = table.column(name);
-    if (!column.is_text() && values_at(column, all.rows).size() > few_values) continue;
+    if (!column.is_text() && values_at(column, every.rows).size() > few_values) continue;
     const std::set<std::string> seen = values_at(column, kept.rows);
     const auto is_seen = [&](std::size_t row) { return seen.contains(value_at(column, row)); };
     std::ranges::remove_copy_if(held.rows, std::back_inserter(kept.rows), is_seen);
