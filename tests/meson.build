@@ -9,7 +9,6 @@ test_sources = files(
   'graph/runtime/stand_in.cpp',
   'graph/transform/autodiff.cpp',
   'graph/transform/time.cpp',
-  'main.cpp',
   'models/core/predictor.cpp',
   'models/core/simulator.cpp',
   'models/data/odd_files.cpp',
@@ -53,6 +52,7 @@ if features['onnx']
   )
 endif
 
+doctest = dependency('doctest', version: '>= 2.4')
 tests = executable(
   'weft_tests',
   test_sources,
@@ -60,7 +60,8 @@ tests = executable(
     '-DWEFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
     '-DWEFT_BUILD_DIR="@0@"'.format(meson.project_build_root()),
   ],
-  dependencies: [weft_dep, dependency('doctest', version: '>= 2.4'), boost, fmt, json],
+  link_whole: static_library('doctest_main', 'main.cpp', dependencies: doctest, override_options: ['optimization=0']),
+  dependencies: [weft_dep, doctest, boost, fmt, json, get_variable('messages', [])],
   override_options: ['optimization=0'],
 )
 foreach suite : ['graph', 'ops', 'models', 'tools', 'docs']

@@ -10,6 +10,7 @@
 
 #include "weft/graph/ir/random.hpp"
 #include "weft/graph/runtime/evaluate.hpp"
+#include "weft/models/data/readers/read.hpp"
 #include "weft_features.hpp"
 
 namespace weft::test {
@@ -57,6 +58,12 @@ std::filesystem::path example(const std::string& name);
 
 /// A file under tests/cases.
 inline std::filesystem::path test_case(const std::string& name) { return example("../../tests/cases/" + name); }
+
+inline Table rows_of(const std::string& name) { return read_table(test_case("rows/" + name + ".csv")); }
+/// What a file of these bytes reads as.
+inline Table table_of(const std::string& bytes, const TableFormat& format = {}) {
+  return read_table(Folder().write("data.csv", bytes), format);
+}
 
 /// A tolerance that is relative even for numbers far below 1.
 inline doctest::Approx near(double expected, double relative) {

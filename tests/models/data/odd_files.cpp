@@ -18,10 +18,6 @@ Table odd(const std::string& name, const TableFormat& format = {}) {
 
 std::string first_note(const std::string& name) { return odd(name).remarks().notes.at(0); }
 
-Table table_of(const std::string& bytes, const TableFormat& format = {}) {
-  return read_table(Folder().write("data.csv", bytes), format);
-}
-
 Texts labels_of(const Table::Column& column) {
   Texts labels;
   for (std::size_t row = 0; row < column.size(); ++row) labels.push_back(column.label(row));

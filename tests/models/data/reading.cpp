@@ -1,16 +1,12 @@
 #include <cmath>
 
 #include "support.hpp"
+#include "weft/models/examples/sound.hpp"
 #include "weft/models/io/files.hpp"
 #include "weft/weft.hpp"
-#include "weft/models/examples/sound.hpp"
 
 namespace weft::test {
 namespace {
-
-Table table_of(const std::string& bytes, const TableFormat& format = {}) {
-  return read_table(Folder().write("data.csv", bytes), format);
-}
 
 const std::filesystem::path workbook = example("../../tests/models/data/readings.xlsx");
 
@@ -103,7 +99,8 @@ TEST_CASE("dates are never read as numbers or made categories by fit") {
   CHECK_FALSE(table_of("a,b\n7075-T6,1\n").column("a").is_dated());
 }
 
-TEST_CASE("a workbook gives its values, and asks which sheet if several hold data" * doctest::skip(!WEFT_WITH_WORKBOOKS)) {
+TEST_CASE("a workbook gives its values, and asks which sheet if several hold data" *
+          doctest::skip(!WEFT_WITH_WORKBOOKS)) {
   CHECK_ERROR(read_table(workbook), "name one of About, June, July with --sheet");
   const Table table = read_table(workbook, {.sheet = "June"});
   CHECK(table.names() == std::vector<std::string>{"day", "depth, \"true\"", "flow", "site"});

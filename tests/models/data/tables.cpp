@@ -7,8 +7,6 @@
 namespace weft::test {
 namespace {
 
-Table table_of(const std::string& bytes) { return read_table(Folder().write("data.csv", bytes)); }
-
 Numbers scaled(const Numbers& column, const Scale& scale = {}) {
   Learner learner(Table({{"x", column}}), {.graph = float64, .scale = scale});
   return evaluate(learner.column("x"), {{{"x", column}}}, interpreted);

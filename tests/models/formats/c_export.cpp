@@ -23,7 +23,7 @@ std::vector<std::string> compilers() {
 
 Numbers numbers_in(const std::string& lines) { return parse_table({"output", lines}).column("1").numbers(); }
 
-const Table& measurements() {
+const Table& mixed_columns() {
   static const Table table({{"a", Numbers{1e6, 2e6, 4e6, 3e6, 1e6}},
                             {"b", Numbers{3, 1, 2, 5, 4}},
                             {"kind", std::vector<std::string>{"x", "y", "x", "z", "y"}},
@@ -31,18 +31,18 @@ const Table& measurements() {
   return table;
 }
 
-Model model_of(const std::function<Value(Value)>& body, const LearnerOptions& options = {}) {
-  Learner learner(measurements(), options);
+Model mixed_model(const std::function<Value(Value)>& body, const LearnerOptions& options = {}) {
+  Learner learner(mixed_columns(), options);
   learner.column("t");
   learner.predicts("t", body(learner.columns("in", {"a", "b", "kind"})));
   return learner.result(Combine::mean);
 }
 
-/// What the exported model prints for the rows of `measurements()`: each output, and then its Jacobian if it has one.
+/// What the exported model prints for the rows of `mixed_columns()`: each output, and then its Jacobian if it has one.
 Numbers run_exported(const Model& model, const CExportOptions& options, const std::string& compiler) {
   const Shell shell;
   export_c(model, shell.folder / "m.c", options);
-  const Numbers inputs = model.group("in").read(measurements(), Rows::all(measurements(), {}).rows);
+  const Numbers inputs = model.group("in").read(mixed_columns(), Rows::all(mixed_columns(), {}).rows);
   const bool steps = model.sequence.declared;
   shell.folder.write("main.c", fmt::format(R"~(#include <stdio.h>
     #include "m.h"
@@ -80,13 +80,13 @@ Value every_loop(const Value& x) {
 }  // namespace
 
 TEST_CASE("exported C takes and gives the user's units, and matches predict") {
-  const std::vector<std::string> found = compilers(Shell());
+  const std::vector<std::string> found = compilers();
   const std::vector<std::pair<Model, double>> models{
-      {model_of([](auto x) { return dense(tanh(dense(x, 20)), 1); }, {.graph = {.members = 3}}), 1e-8},
-      {model_of(every_function, {.graph = float64}), 1e-10},
-      {model_of(every_loop, {.sequence = true}), 1e-8}};
+      {mixed_model([](auto x) { return dense(tanh(dense(x, 20)), 1); }, {.graph = {.members = 3}}), 1e-8},
+      {mixed_model(every_function, {.graph = float64}), 1e-10},
+      {mixed_model(every_loop, {.sequence = true}), 1e-8}};
   for (const auto& [model, tolerance] : models) {
-    const Numbers expected = predict(model, measurements()).column("t").numbers();
+    const Numbers expected = predict(model, mixed_columns()).column("t").numbers();
     CHECK(difference(run_exported(model, {}, found.front() + " -O2"), expected) < tolerance);
     CHECK(difference(run_exported(model, {.lanes = 1}, found.back() + " -O1"), expected) < tolerance);
     CHECK(difference(run_exported(model, {.lanes = 4}, found.back()), expected) < tolerance);
@@ -99,13 +99,13 @@ TEST_CASE("exported C takes and gives the user's units, and matches predict") {
 
 TEST_CASE("an exported Jacobian agrees with finite differences, in a loop too") {
   for (const bool steps : {false, true}) {
-    const Model model = model_of([&](auto x) { return dense(steps ? gru(x, 3) : tanh(dense(x, 3)), 1); },
-                                 {.graph = float64, .sequence = steps});
+    const Model model = mixed_model([&](auto x) { return dense(steps ? gru(x, 3) : tanh(dense(x, 3)), 1); },
+                                    {.graph = float64, .sequence = steps});
     const Numbers results = run_exported(model, {.jacobian = true}, "gcc");
     const auto last_prediction = [&](double shift) {
-      Numbers b = measurements().column("b").numbers();
+      Numbers b = mixed_columns().column("b").numbers();
       b.back() += shift;
-      return predict(model, Table({measurements().column("a"), {"b", b}, measurements().column("kind")}))
+      return predict(model, Table({mixed_columns().column("a"), {"b", b}, mixed_columns().column("kind")}))
           .column("t")
           .number(4);
     };
@@ -115,7 +115,7 @@ TEST_CASE("an exported Jacobian agrees with finite differences, in a loop too") 
 
 TEST_CASE("the self-test notices a changed weight") {
   const Shell shell;
-  export_c(model_of([](auto x) { return 0.8125 * x.graph().parameter("w", 1, 0.4375) * sum(x); }),
+  export_c(mixed_model([](auto x) { return 0.8125 * x.graph().parameter("w", 1, 0.4375) * sum(x); }),
            shell.folder / "m.c");
   shell.folder.write("main.c", "#include \"m.h\"\nint main(void) { return m_self_test() != 0; }\n");
   CHECK(shell.run("gcc m.c main.c -lm && ./a.out").status == 0);

@@ -6,7 +6,7 @@
 namespace weft::test {
 namespace {
 
-constexpr const char* rows = "run,u,v,t\na,1,10,2\na,2,20,4\na,3,30,6\nb,4,40,8\n";
+constexpr const char* two_runs = "run,u,v,t\na,1,10,2\na,2,20,4\na,3,30,6\nb,4,40,8\n";
 constexpr const char* head = R"(precision = "float64"
 [data]
 file = "d.csv"
@@ -14,7 +14,7 @@ scale = "none"
 sequence = "run"
 )";
 
-ModelFile model_file(const std::string& text, const Overrides& overrides = {}, const char* csv = rows) {
+ModelFile model_file(const std::string& text, const Overrides& overrides = {}, const char* csv = two_runs) {
   const Folder folder;
   folder.write("d.csv", csv);
   return ModelFile(folder.write("m.toml", text), overrides);
@@ -183,7 +183,7 @@ TEST_CASE("weights that are borrowed from a file bring their scaling") {
                       "\n[net.f]\ny = 'dense(x, 1)'\n[predict]\nt = 'f(in)'\n[[stage]]\nloss = 'mse(f(in), t)'\n" +
                       stage));
   };
-  folder.write("old.csv", rows);
+  folder.write("old.csv", two_runs);
   const Table fresh = read_table(folder.write("new.csv", "u,v,t\n50,1,7\n70,2,9\n"));
   const Model parent = file("file = 'old.csv'", "['u', 'v']", "").train();
   save(parent, folder / "parent.weft");

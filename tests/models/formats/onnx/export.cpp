@@ -27,10 +27,10 @@ Table signals() {
                 {"record", record}});
 }
 
-using Body = std::function<Value(const Value& x, const Group& target)>;
+using NetBody = std::function<Value(const Value& x, const Group& target)>;
 
 /// Every weight is random, so that no two gates or members are alike.
-Model model_of(const Body& body, const GraphOptions& options = {}) {
+Model model_of(const NetBody& body, const GraphOptions& options = {}) {
   Learner learner(signals(), {.graph = options, .sequence = "record"});
   const Value x = learner.columns("x", {"u", "stamp", "kind"});
   learner.columns("y", {"y"}, Scale::log());
@@ -39,7 +39,7 @@ Model model_of(const Body& body, const GraphOptions& options = {}) {
   return learner.result(Combine::mean);
 }
 
-void check_round_trip(const Body& body, std::size_t warmup = 0) {
+void check_round_trip(const NetBody& body, std::size_t warmup = 0) {
   const Folder folder;
   for (const GraphOptions& options : {GraphOptions{}, GraphOptions{.precision = Precision::float64, .members = 3}}) {
     const Model model = model_of(body, options);
@@ -128,7 +128,7 @@ TEST_CASE("an export that is read back has the same weights, and its scaling is 
 
 TEST_CASE("what ONNX cannot express is refused, and no file is written") {
   const Folder folder;
-  const auto refusal = [&](const Body& body, std::size_t warmup = 0) {
+  const auto refusal = [&](const NetBody& body, std::size_t warmup = 0) {
     return error_of([&] { save_onnx(model_of(body), folder / "m.onnx", warmup); });
   };
   const Plant mill(

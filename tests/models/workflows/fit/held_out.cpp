@@ -14,7 +14,6 @@
 namespace weft::test {
 namespace {
 
-Table rows_of(const std::string& name) { return read_table(test_case("rows/" + name + ".csv")); }
 double held_out(const Fitted& fitted) { return fitted.held_out.columns[0].rmse; }
 double on_new_rows(const Fitted& fitted, const std::string& name) {
   return score(fitted.model, rows_of(name))[0].columns[0].rmse;

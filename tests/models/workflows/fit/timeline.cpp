@@ -16,8 +16,6 @@ namespace {
 using Positions = std::vector<std::size_t>;
 using Texts = std::vector<std::string>;
 
-Table rows_of(const std::string& name) { return read_table(test_case("rows/" + name + ".csv")); }
-
 Rows along(const Numbers& times) {
   Sequence sequence(true);
   sequence.time = "t";
