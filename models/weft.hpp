@@ -1,6 +1,7 @@
 #pragma once
 
 // All of Weft.
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/graphviz.hpp"
 #include "weft/graph/runtime/evaluate.hpp"
 #include "weft/graph/transform/autodiff.hpp"
@@ -13,17 +14,20 @@
 #include "weft/models/formats/c_export.hpp"
 #include "weft/models/formats/onnx/onnx.hpp"
 #include "weft/models/formats/weft_file.hpp"
+#include "weft/models/report/json.hpp"
 #include "weft/models/report/report.hpp"
 #include "weft/models/spec/model_file.hpp"
 #include "weft/models/train/checkpoint.hpp"
 #include "weft/models/train/learner.hpp"
 #include "weft/models/workflows/compare.hpp"
 #include "weft/models/workflows/drawing.hpp"
+#include "weft/models/workflows/export.hpp"
 #include "weft/models/workflows/fit/fit.hpp"
 #include "weft/models/workflows/invert/invert.hpp"
 #include "weft/models/workflows/invert/refine.hpp"
 #include "weft/models/workflows/search/search.hpp"
 #include "weft/models/workflows/search/study.hpp"
+#include "weft/models/workflows/statistics.hpp"
 #include "weft/ops/discrete.hpp"
 #include "weft/ops/layers.hpp"
 #include "weft/ops/ops.hpp"

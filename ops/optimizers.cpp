@@ -13,7 +13,7 @@ namespace weft {
 namespace {
 
 void require(bool holds, const char* setting, const char* range, double value) {
-  if (!holds) throw Error(fmt::format("'{}' must be {}, not {}", setting, range, value));
+  if (!holds) throw SettingError(setting, fmt::format("'{}' must be {}, not {}", setting, range, value));
 }
 void require_fraction(const char* setting, double x) { require(x >= 0 && x < 1, setting, "at least 0 and below 1", x); }
 void require_size(const char* setting, double x) { require(x >= 0 && std::isfinite(x), setting, "at least 0", x); }

@@ -42,6 +42,18 @@ class Error : public std::runtime_error {
   std::shared_ptr<const Parts> parts_;  // shared, so that copying the exception cannot throw
 };
 
+/// An error in one of several settings. Whoever knows where the setting of that name was written adds the place.
+class SettingError : public Error {
+ public:
+  SettingError(const std::string& setting, const std::string& message)
+      : Error(message), setting_(std::make_shared<const std::string>(setting)) {}
+
+  [[nodiscard]] const std::string& setting() const { return *setting_; }
+
+ private:
+  std::shared_ptr<const std::string> setting_;
+};
+
 /// For `what`, which needs a Meson feature that this build lacks.
 Error missing_feature(const std::string& what, const std::string& feature);
 

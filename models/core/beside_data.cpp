@@ -50,7 +50,7 @@ Table with_columns_of(const Table& data, const std::vector<std::string>& columns
   for (const std::string& name : columns) {
     std::string own = name;
     while (results.has(own) || both.has(own)) own += "_measured";
-    both.add(sources.column(name).renamed(own));
+    both.add(sources.column(name).renamed(own).verbatim());
   }
   for (const std::string& name : results.names()) both.add(results.column(name));
   return both;

@@ -102,6 +102,7 @@ std::vector<std::string> notes_on(const std::vector<Caution>& cautions) {
     outside.insert(outside.end(), caution.outside.begin(), caution.outside.end());
     unreadable.insert(unreadable.end(), caution.unreadable.begin(), caution.unreadable.end());
   }
+  faults.erase(std::ranges::unique(faults).begin(), faults.end());
   if (!faults.empty())
     notes.push_back(fmt::format("{} cannot be predicted: {}", listed_rows(unreadable), listed(faults, 3)));
   if (filled > 0)

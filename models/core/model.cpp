@@ -8,6 +8,7 @@
 
 #include "weft/graph/ir/names.hpp"
 #include "weft/graph/ir/random.hpp"
+#include "weft/graph/ir/walk.hpp"
 #include "weft/graph/transform/members.hpp"
 #include "weft/ops/ops.hpp"
 
@@ -47,6 +48,34 @@ Model Model::predicting(std::vector<Prediction> others) const {
   ModelParts parts = static_cast<const ModelParts&>(*this);
   parts.predictions = std::move(others);
   return Model(with_own_graph(std::move(parts)));
+}
+
+std::vector<std::string> Model::input_columns() const {
+  std::vector<std::string> columns;
+  for (const Value& input : predictions.empty() ? Values() : dependencies(outputs(), Kind::input)) {
+    if (!is_measurement(input)) std::ranges::copy(group_of(input).columns(), std::back_inserter(columns));
+  }
+  return columns;
+}
+
+std::vector<std::string> Model::output_columns() const {
+  std::vector<std::string> columns;
+  for (const Prediction& own : predictions) std::ranges::copy(group(own.group).columns(), std::back_inserter(columns));
+  return columns;
+}
+
+std::map<std::string, double> Model::standard_errors() const {
+  if (history.empty() || graph.options().members > 1) return {};
+  return history.back().members[0].standard_errors;
+}
+
+std::optional<std::size_t> Model::plant_calls() const {
+  return inversion && inversion->plant ? std::optional(inversion->plant_calls) : std::nullopt;
+}
+
+void Model::confirm_plants() const {
+  for (const Plant& plant : plants) plant.confirm();
+  if (inversion && inversion->plant) inversion->plant->confirm();
 }
 
 std::uint64_t Model::digest(const Table& table) const {

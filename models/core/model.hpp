@@ -94,6 +94,16 @@ struct Model : ModelParts {
   /// The group that an input of the graph holds.
   [[nodiscard]] const Group& group_of(const Value& input) const;
 
+  /// The columns that it reads, and those that it predicts.
+  [[nodiscard]] std::vector<std::string> input_columns() const;
+  [[nodiscard]] std::vector<std::string> output_columns() const;
+  /// By weight, for a model of one member whose last stage has found them.
+  [[nodiscard]] std::map<std::string, double> standard_errors() const;
+  /// In training, for an inverse that has a plant.
+  [[nodiscard]] std::optional<std::size_t> plant_calls() const;
+  /// Throws if the results of one of its simulators have turned out to be void.
+  void confirm_plants() const;
+
   /// A hash of the cells that it would read in `table`, from which none of them can be had back.
   [[nodiscard]] std::uint64_t digest(const Table& table) const;
   [[nodiscard]] bool was_trained_on(const Table& table) const { return trained_on == digest(table); }

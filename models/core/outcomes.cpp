@@ -27,28 +27,28 @@ Numbers with_means_for_failures(Numbers outcomes, std::size_t width) {
 
 }  // namespace
 
-bool has_witness(const Inversion& inversion, Witness witness) {
-  if (witness == Witness::plant) return inversion.plant.has_value();
-  return !(witness == Witness::judge ? inversion.judge : inversion.forward).empty();
+bool has_source(const Inversion& inversion, OutcomeSource source) {
+  if (source == OutcomeSource::plant) return inversion.plant.has_value();
+  return !(source == OutcomeSource::judge ? inversion.judge : inversion.forward).empty();
 }
 
-Witness best_witness(const Model& model) {
-  for (const Witness witness : witnesses) {
-    if (model.inversion && has_witness(*model.inversion, witness)) return witness;
+OutcomeSource best_source(const Model& model) {
+  for (const OutcomeSource source : outcome_sources) {
+    if (model.inversion && has_source(*model.inversion, source)) return source;
   }
   throw Error("this model is not an inverse with a plant or a forward model", {}, "`weft invert` makes one");
 }
 
-const char* to_string(Witness witness) {
+const char* to_string(OutcomeSource source) {
   constexpr std::array names{"the plant", "an independent forward model", "its own forward model"};
-  return names.at(static_cast<std::size_t>(witness));
+  return names.at(static_cast<std::size_t>(source));
 }
 
-std::vector<double> outcomes_of(const Model& model, Witness witness, const std::vector<double>& actions,
+std::vector<double> outcomes_of(const Model& model, OutcomeSource source, const std::vector<double>& actions,
                                 const Table& table, const Rows& rows) {
-  if (!model.inversion || !has_witness(*model.inversion, witness)) throw Error("the model has no such witness");
+  if (!model.inversion || !has_source(*model.inversion, source)) throw Error("the model has no such source");
   const Inversion& inversion = *model.inversion;
-  if (witness == Witness::plant && inversion.plant) {
+  if (source == OutcomeSource::plant && inversion.plant) {
     Numbers outcomes = inversion.plant->simulate(actions);
     // Actions that are no numbers come of divergence, which must show.
     if (!std::ranges::all_of(actions, [](double x) { return std::isfinite(x); })) return outcomes;
@@ -56,7 +56,7 @@ std::vector<double> outcomes_of(const Model& model, Witness witness, const std::
   }
 
   const Model forward =
-      model.predicting({{inversion.outcome, witness == Witness::judge ? inversion.judge : inversion.forward}});
+      model.predicting({{inversion.outcome, source == OutcomeSource::judge ? inversion.judge : inversion.forward}});
   const Values outputs = forward.outputs();
   const Data data = read_inputs(model, outputs, table, rows, 0, {.inputs = {{inversion.action, actions}}});
   return evaluate(outputs[0], data,
@@ -93,13 +93,12 @@ Numbers misses_between(const Model& model, const Numbers& a, const Numbers& b) {
   return misses;
 }
 
-Attainment::Attainment(const Model& model, const Numbers& designs, const Numbers& wanted)
-    : witness(best_witness(model)) {
+Attainment::Attainment(const Model& model, const Numbers& designs, const Numbers& wanted) : source(best_source(model)) {
   const Inversion inversion = model.inversion.value_or(Inversion());
-  achieved = inversion.plant ? inversion.plant->simulate(designs) : outcomes_of(model, witness, designs);
+  achieved = inversion.plant ? inversion.plant->simulate(designs) : outcomes_of(model, source, designs);
   misses = misses_between(model, achieved, wanted);
   if (inversion.plant) return;
-  const Numbers expected = misses_between(model, outcomes_of(model, Witness::forward, designs), wanted);
+  const Numbers expected = misses_between(model, outcomes_of(model, OutcomeSource::forward, designs), wanted);
   const double margin = inversion.space.value_or(DesignSpace()).margin;
   for (std::size_t n = 0; n < misses.size(); ++n) misses[n] = std::max(misses[n], expected[n]) + margin;
 }

@@ -5,19 +5,19 @@
 namespace weft {
 
 /// What can tell the outcome of an action, the most trustworthy first.
-enum class Witness : std::uint8_t { plant, judge, forward };
-inline constexpr std::array witnesses{Witness::plant, Witness::judge, Witness::forward};
+enum class OutcomeSource : std::uint8_t { plant, judge, forward };
+inline constexpr std::array outcome_sources{OutcomeSource::plant, OutcomeSource::judge, OutcomeSource::forward};
 
-bool has_witness(const Inversion& inversion, Witness witness);
-/// Refuses a model that is no inverse, or has no witness.
-Witness best_witness(const Model& model);
+bool has_source(const Inversion& inversion, OutcomeSource source);
+/// Refuses a model that is no inverse, or has no source.
+OutcomeSource best_source(const Model& model);
 /// As in "by the plant".
-const char* to_string(Witness witness);
+const char* to_string(OutcomeSource source);
 
 /// The outcomes of `actions`. Both are in the user's units, a row after another. `rows` of `table` give whatever else
 /// a forward model reads. An action for which the plant fails tells nothing of its target, so it is given the mean
 /// outcome of the others.
-std::vector<double> outcomes_of(const Model& model, Witness witness, const std::vector<double>& actions,
+std::vector<double> outcomes_of(const Model& model, OutcomeSource source, const std::vector<double>& actions,
                                 const Table& table = {}, const Rows& rows = {});
 
 /// For each element of `response`, in scaled units: 1, or less if the bulk of `rows` has a smaller standard deviation.
@@ -30,7 +30,7 @@ std::vector<double> misses_between(const Model& model, const std::vector<double>
 struct Attainment {
   Attainment(const Model& model, const std::vector<double>& designs, const std::vector<double>& wanted);
 
-  Witness witness;
+  OutcomeSource source;
   /// NaN where the plant fails.
   std::vector<double> achieved;
   /// For each design, its miss on the plant. Without one, the worst that the models allow: the greater of their misses,

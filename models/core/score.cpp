@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "weft/graph/ir/walk.hpp"
+#include "weft/graph/runtime/parallel.hpp"
 #include "weft/models/core/outcomes.hpp"
 #include "weft/models/core/predict.hpp"
 
@@ -154,9 +155,9 @@ class Scorer {
   void pair_outcomes(const Inversion& inversion, const std::vector<Numbers>& predicted) {
     const auto action = std::ranges::find(model_.predictions, inversion.action, &Prediction::group);
     const Numbers& actions = predicted.at(static_cast<std::size_t>(action - model_.predictions.begin()));
-    for (std::size_t n = 0; n < witnesses.size(); ++n) {
-      if (has_witness(inversion, witnesses.at(n)))
-        outcomes_.at(n) = {pair(inversion.outcome, outcomes_of(model_, witnesses.at(n), actions, table_, rows_))};
+    for (std::size_t n = 0; n < outcome_sources.size(); ++n) {
+      if (has_source(inversion, outcome_sources.at(n)))
+        outcomes_.at(n) = {pair(inversion.outcome, outcomes_of(model_, outcome_sources.at(n), actions, table_, rows_))};
     }
   }
 
@@ -166,7 +167,7 @@ class Scorer {
   std::vector<Pairing> in_order_;
   std::vector<Pairing> alone_;
   std::vector<Pairing> one_step_;
-  std::array<std::vector<Pairing>, witnesses.size()> outcomes_;
+  std::array<std::vector<Pairing>, outcome_sources.size()> outcomes_;
 };
 
 }  // namespace
@@ -253,16 +254,27 @@ Scores score_of_mean(const Group& group, const Numbers& measured, std::span<cons
   return score(group, std::move(means), std::move(kept));
 }
 
-std::vector<Numbers> CrossValidation::predict(const Table& table, const Rows& rows, std::size_t warmup) const {
-  std::vector<Numbers> merged = predict_rows(models.at(0), table, rows, warmup);
-  for (std::size_t fold = 1; fold < models.size(); ++fold) {
-    const std::vector<Numbers> own = predict_rows(models[fold], table, rows, warmup);
-    for (std::size_t n = 0; n < own.size(); ++n) {
-      for (std::size_t at = 0; at < own[n].size(); ++at) {
-        if (folds[at / (own[n].size() / rows.rows.size())] == static_cast<double>(fold)) merged[n][at] = own[n][at];
-      }
+std::vector<Numbers> CrossValidation::predict(const Table& table, const Rows& rows, std::size_t warmup,
+                                              std::size_t threads) const {
+  std::vector<Numbers> merged;
+  for (const Prediction& prediction : models.at(0).predictions)
+    merged.emplace_back(rows.rows.size() * models[0].group(prediction.group).width());
+  parallel_for(models.size(), threads, [&](std::size_t fold) {
+    // A record must be simulated whole, even for a few of its rows.
+    Rows needed{.records = rows.records};
+    std::vector<std::pair<std::size_t, std::size_t>> places;  // in `needed` and in `rows`
+    for (std::size_t n = 0; n < rows.rows.size(); ++n) {
+      const bool is_own = std::max(0.0, folds[n]) == static_cast<double>(fold);
+      if (is_own) places.emplace_back(needed.rows.size(), n);
+      if (is_own || !rows.records.empty()) needed.rows.push_back(rows.rows[n]);
     }
-  }
+    if (places.empty()) return;
+    const std::vector<Numbers> own = predict_rows(models[fold], table, needed, warmup);
+    for (std::size_t n = 0; n < own.size(); ++n) {
+      const std::size_t width = own[n].size() / needed.rows.size();
+      for (const auto& [from, to] : places) std::copy_n(&own[n][from * width], width, &merged[n][to * width]);
+    }
+  });
   return merged;
 }
 

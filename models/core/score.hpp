@@ -18,7 +18,7 @@ struct ColumnScore {
 };
 
 struct Scores {
-  /// Over all columns of numbers; for an inverse, of its outcomes by the best witness. NaN if there are none.
+  /// Over all columns of numbers; for an inverse, of its outcomes by the best source. NaN if there are none.
   [[nodiscard]] double overall_rmse() const;
   void archive(Archive& state) {
     state(label, rows, columns, mse, mse_alone, mse_one_step, mse_on_plant, mse_judged, mse_expected, outcomes);
@@ -33,11 +33,11 @@ struct Scores {
   std::optional<double> mse_alone;
   /// For a recurrent model, the same one step ahead: with the error of the step before taken off each prediction.
   std::optional<double> mse_one_step;
-  /// For an inverse, the mean squared error of the outcome: by each `Witness`.
+  /// For an inverse, the mean squared error of the outcome: by each `OutcomeSource`.
   std::optional<double> mse_on_plant;
   std::optional<double> mse_judged;
   std::optional<double> mse_expected;
-  /// And the errors of each column of the outcome, by the best witness that it has.
+  /// And the errors of each column of the outcome, by the best source that it has.
   std::vector<ColumnScore> outcomes;
 };
 
@@ -72,11 +72,11 @@ struct HeldOut {
 /// Models that have each been trained without some rows.
 struct CrossValidation {
   /// The elements of each predicted group, as in `predict_rows`, each row by the model that was not trained on it.
-  [[nodiscard]] std::vector<std::vector<double>> predict(const Table& table, const Rows& rows,
-                                                         std::size_t warmup) const;
+  [[nodiscard]] std::vector<std::vector<double>> predict(const Table& table, const Rows& rows, std::size_t warmup,
+                                                         std::size_t threads = 1) const;
 
   std::vector<Model> models;
-  /// For each row, the model that predicts it. Any other number stands for the first.
+  /// For each row, the model that predicts it. A negative number stands for the first.
   std::vector<double> folds;
 };
 

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include <Eigen/Cholesky>
-
 #include "weft/graph/ir/walk.hpp"
 #include "weft/graph/runtime/evaluate.hpp"
 #include "weft/graph/transform/rewrite.hpp"
 #include "weft/graph/transform/tangent.hpp"
+#include "weft/models/core/numerics/marquardt.hpp"
 #include "weft/models/core/predict.hpp"
 #include "weft/ops/ops.hpp"
 
@@ -21,46 +20,48 @@ using Numbers = std::vector<double>;
 
 constexpr const char* direction_variable = "start:direction";
 
-/// Levenberg-Marquardt for one member's start, stepped from outside so that all members share each run.
-class Search {
+/// The search for one member's start, stepped from outside so that all members share each run.
+class StartSearch {
  public:
-  Search(const VectorXd& trained, VectorXd prior)
+  StartSearch(const VectorXd& trained, VectorXd prior)
       : trial(trained), best(trained), trained_(trained), prior_(std::move(prior)) {}
 
   /// Takes the errors and their Jacobian at `trial`, and chooses the next.
   void update(const VectorXd& errors, const MatrixXd& jacobian) {
+    using enum MarquardtSteps::Verdict;
+    if (is_done) return;
     const VectorXd pull = prior_.cwiseProduct(trial - trained_);
-    const double cost = errors.squaredNorm() + pull.dot(trial - trained_);
-    const bool is_better = cost < least_cost_ && jacobian.allFinite();
-    damping_ *= is_better ? 0.2 : 10;
-    if (is_better) {
+    const double cost = jacobian.allFinite() ? errors.squaredNorm() + pull.dot(trial - trained_) : std::nan("");
+    const auto verdict = gradient_.size() == 0 ? accepted : steps_.judge(least_cost_, cost);
+    if (verdict == accepted) {
       least_cost_ = cost;
       best = trial;
-      curvature_ = jacobian.transpose() * jacobian + MatrixXd(prior_.asDiagonal());
+      curvature_ = jacobian.transpose() * jacobian;
       gradient_ = jacobian.transpose() * errors + pull;
     }
-    if (gradient_.size() == 0) return;
-    MatrixXd damped = curvature_;
-    damped.diagonal() *= 1 + damping_;
-    trial = best - damped.ldlt().solve(gradient_);
+    const VectorXd diagonal = curvature_.diagonal() + prior_;
+    const auto step = steps_.propose(curvature_, prior_, (diagonal.array() > 0).select(diagonal, 1), gradient_);
+    is_done = verdict == converged || !step || !std::isfinite(least_cost_);
+    if (step && !is_done) trial = best + *step;
   }
 
   VectorXd trial;
   VectorXd best;
+  bool is_done = false;
 
  private:
   VectorXd trained_;
   VectorXd prior_;
   MatrixXd curvature_;
   VectorXd gradient_;
-  double least_cost_ = std::numeric_limits<double>::infinity();
-  double damping_ = 0.1;
+  double least_cost_ = 0;
+  MarquardtSteps steps_{0.1, 1e-10};
 };
 
-class Simulator {
+class StartFitter {
  public:
-  Simulator(const Model& original, const Table& table, const Rows& rows, std::size_t warmup,
-            const ExecutorOptions& options)
+  StartFitter(const Model& original, const Table& table, const Rows& rows, std::size_t warmup,
+              const ExecutorOptions& options)
       : model_(original.ready(warmup)), warmup_(warmup), starts_(start_weights(model_.means())) {
     std::vector<Arg> errors;
     for (const auto& [group, value] : model_.predictions)
@@ -92,8 +93,8 @@ class Simulator {
 
   std::vector<Numbers> run() && {
     for (std::size_t record = 0; record < whole_.records(); ++record) {
-      const std::vector<Search> searches = fit(record);
-      set_starts(searches, &Search::best);
+      const std::vector<StartSearch> searches = fit(record);
+      set_starts(searches, &StartSearch::best);
       executor_->run(ports_, whole_, record, 1);
     }
     results_.resize(model_.predictions.size());
@@ -105,7 +106,7 @@ class Simulator {
 
   /// A net's state is about 1 in size, so it is drawn towards its trained start as far as the member's own error
   /// warrants. A single number is in the user's units, of which nothing is known.
-  [[nodiscard]] Search begin(std::size_t member) const {
+  [[nodiscard]] StartSearch begin(std::size_t member) const {
     const double noise = model_.history.empty() ? 0 : model_.history.back().members[member].score;
     Numbers trained;
     Numbers prior;
@@ -117,11 +118,11 @@ class Simulator {
     return {VectorXd::Map(trained.data(), size_), VectorXd::Map(prior.data(), size_)};
   }
 
-  void set_starts(const std::vector<Search>& searches, VectorXd Search::* which) {
+  void set_starts(const std::vector<StartSearch>& searches, VectorXd StartSearch::* which) {
     std::size_t first = 0;
     for (const Value& start : starts_) {
       Numbers values;
-      for (const Search& search : searches)
+      for (const StartSearch& search : searches)
         std::copy_n((search.*which).data() + first, start.width(), std::back_inserter(values));
       executor_->write(executor_->slot(start.name()), values);
       first += start.width();
@@ -135,16 +136,17 @@ class Simulator {
     return VectorXd::Map(own.data(), std::ssize(own));
   }
 
-  std::vector<Search> fit(std::size_t record) {
+  std::vector<StartSearch> fit(std::size_t record) {
     constexpr int iterations = 30;
     Order steps = Order::natural(std::min(warmup_, whole_.length(record)), {std::min(warmup_, whole_.length(record))});
     for (std::uint32_t& row : steps.rows) row += whole_.starts[record];
-    std::vector<Search> searches;
+    std::vector<StartSearch> searches;
     while (searches.size() < members()) searches.push_back(begin(searches.size()));
 
     std::vector<MatrixXd> jacobians(members(), MatrixXd(steps.rows.size() * width_, size_));
-    for (int iteration = 0; iteration < iterations; ++iteration) {
-      set_starts(searches, &Search::trial);
+    for (int iteration = 0; iteration < iterations && !std::ranges::all_of(searches, &StartSearch::is_done);
+         ++iteration) {
+      set_starts(searches, &StartSearch::trial);
       for (Index column = 0; column < size_; ++column) {
         const VectorXd direction = VectorXd::Unit(size_, column);
         if (const auto slot = executor_->find_slot(direction_variable))
@@ -197,7 +199,7 @@ void require_exportable_warmup(const Model& model, std::size_t warmup) {
 
 std::vector<Numbers> simulate_from_fitted_start(const Model& model, const Table& table, const Rows& rows,
                                                 std::size_t warmup, const ExecutorOptions& options) {
-  return Simulator(model, table, rows, warmup, options).run();
+  return StartFitter(model, table, rows, warmup, options).run();
 }
 
 }  // namespace weft

@@ -161,7 +161,7 @@ class Timeline {
     if (!pace.is_even) {
       throw Error(fmt::format("the steps of column '{}' are uneven, and a model of a sequence takes equal ones",
                               column_.name()),
-                  place, "resample the data; or if that is no clock, give --time none, or time = false under [data]");
+                  place, "resample the data; or if that is no clock, give `time` none, or time = false under [data]");
     }
     const double allowed = 0.03 + 0.5 / static_cast<double>(run.intervals.size());
     if (pace.step == 0 || result_.step == 0 || std::abs(pace.step / result_.step - 1) <= allowed) return;
@@ -243,8 +243,8 @@ std::string find_clock(const Table& table, const Sequence& sequence, const std::
     const double moves = (forward + back) * static_cast<double>(intervals.size());
     const bool is_even = Pace(intervals).is_even;
     const bool ticks = forward + back > 0.5 || (moves >= fewest_ticks && is_even);
-    // Without a name, a column that falls evenly is a ramp.
-    const bool is_clock = is_dated || (!is_named           ? forward >= one_way && is_even
+    // Otherwise a column that falls, or has a unit after its name, is a ramp.
+    const bool is_clock = is_dated || (!is_named           ? forward >= one_way && is_even && words_in(name).size() <= 1
                                        : sequence.declared ? seldom_turns && ticks
                                                            : std::max(forward, back) >= one_way);
     // Of a date and a time of day, the steps of a sequence need the finer, and stretches of a table the longer.

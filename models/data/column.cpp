@@ -170,6 +170,12 @@ Table::Column Table::Column::only(std::span<const std::size_t> rows) const {
   return result;
 }
 
+Table::Column Table::Column::verbatim() const {
+  Column result = *this;
+  result.is_verbatim_ = true;
+  return result;
+}
+
 Table::Column Table::Column::renamed(std::string name) const {
   Column result = *this;
   result.name_ = std::move(name);
@@ -183,11 +189,11 @@ Table::Column Table::Column::as_labels() const {
 }
 
 std::string Table::Column::remedy_for(std::string_view cell) const {
-  std::string marker = "if it means missing, name it with --marker";
-  const std::string labels = fmt::format("if the column holds labels, give --labels '{}'", name_);
+  std::string marker = "if it means missing, name it with `marker`";
+  const std::string labels = fmt::format("if the column holds labels, give `labels` '{}'", name_);
   if (is_spreadsheet_error(cell)) return "mend the formula that gave it; " + marker;
   if (std::isinf(parse_number(cell))) return marker;
-  if (is_number(cell)) return "the column mixes decimal points and commas; see --decimal";
+  if (is_number(cell)) return "the column mixes decimal points and commas; see `decimal`";
   if (is_date(cell)) return "a date or a time is no measurement; give a number, such as the hours since the start";
   if (cell.find_first_of("<>") == 0 && has_digit(cell)) return "it is a limit; put a value in its place, or " + marker;
   if (is_text()) return "the column holds words, where numbers are needed";
@@ -215,7 +221,7 @@ void Table::Column::refuse(std::size_t row) const {
   }
   if (text_.has_doubtful_marks) {
     throw Error(fmt::format("column '{}' may have separators of thousands", name_), place(row),
-                "say which mark is decimal, with --decimal");
+                "say which mark is decimal, with `decimal`");
   }
   if (cell == not_calculated) {
     throw Error(fmt::format("a formula in column '{}' was never calculated", name_), place(row),

@@ -5,6 +5,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/models/data/cells.hpp"
 #include "weft/models/data/numbers.hpp"
 #include "weft/models/data/readers/csv.hpp"
@@ -49,12 +50,15 @@ std::string to_csv(const Table& table) {
 
   std::string out = to_csv_line(table.names()) + '\n';
   for (std::size_t row = 0; row < table.rows(); ++row) {
+    throw_if_cancelled();
     for (std::size_t n = 0; n < width; ++n) {
       const Table::Column& column = *table.columns_[n];
       const double number = column.numbers_[row];
       const std::string_view cell = column.text_.cells.empty() ? std::string_view() : column.text_.cells[row];
       if (std::isnan(number) && cell.empty()) {
         out += as_cell({}, width == 1);
+      } else if (column.is_verbatim_ && parse_number(cell) == number) {
+        out += cell;
       } else if (std::isnan(number) || is_text[n] || is_code(cell)) {
         out += as_cell(column.label(row), width == 1);
       } else {

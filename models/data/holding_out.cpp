@@ -5,9 +5,11 @@
 #include <cmath>
 #include <numeric>
 #include <unordered_map>
+#include <unordered_set>
 
 #include <fmt/core.h>
 
+#include "weft/graph/ir/names.hpp"
 #include "weft/graph/ir/random.hpp"
 #include "weft/models/data/dates.hpp"
 #include "weft/models/data/rows.hpp"
@@ -65,6 +67,30 @@ Positions numbered(const Keys& keys, const Positions& order) {
 
 std::size_t count_units(const Positions& units) { return std::ranges::max(units) + 1; }
 
+/// Two columns of numbers that keep their values over the same rows, and change together, describe specimens that were
+/// each measured several times. Empty if there are none.
+std::vector<std::string> specimen_columns(const Table& table, const std::vector<std::string>& inputs, Positions rows) {
+  constexpr std::size_t fewest_specimens = 10;
+  rows.resize(std::min<std::size_t>(rows.size(), 4000));
+  const auto settings_of = [&](const std::vector<std::string>& names) {
+    Keys keys(rows.size());
+    for (const std::string& name : names) add_cells(table.column(name), 0, rows, keys);
+    return std::unordered_set(keys.begin(), keys.end()).size();
+  };
+  std::vector<std::pair<std::size_t, std::string>> repeating;
+  for (const std::string& name : inputs) {
+    const std::size_t settings = table.column(name).is_text() ? 0 : settings_of({name});
+    if (settings >= fewest_specimens && 2 * settings <= rows.size()) repeating.emplace_back(settings, name);
+  }
+  std::ranges::sort(repeating, std::greater());
+  for (std::size_t n = 1; n < repeating.size(); ++n) {
+    // A few specimens may share a value by chance.
+    std::vector pair{repeating[n - 1].second, repeating[n].second};
+    if (100 * settings_of(pair) <= 115 * repeating[n].first) return pair;
+  }
+  return {};
+}
+
 /// Rows that repeat one another are a unit. Where the inputs are labels alone, new rows will repeat them too. Where
 /// they have only a few settings, or time keeps the rows apart, only copies of a whole row are taken for repeats.
 Positions repeats_in(const Table& table, const Kinship& kinship, const Positions& rows, const Positions& order) {
@@ -105,9 +131,14 @@ Rows Rows::in_units(const Table& table, const Kinship& kinship) const {
     result.notes.push_back(fmt::format("rows are held out in stretches of time, by column '{}'", kinship.time));
   }
 
-  if (!kinship.related.empty()) {
+  const std::vector<std::string> related =
+      kinship.related.empty() && kinship.time.empty() ? specimen_columns(table, kinship.inputs, rows) : kinship.related;
+  if (related != kinship.related)
+    result.notes.push_back(
+        fmt::format("rows that agree in {} are held out together, as one specimen", listed_names(related)));
+  if (!related.empty()) {
     Keys keys(rows.size());
-    for (const std::string& name : kinship.related) add_cells(table.column(name), 0, rows, keys);
+    for (const std::string& name : related) add_cells(table.column(name), 0, rows, keys);
     result.units = numbered(keys, order);
     return result;
   }
@@ -125,7 +156,8 @@ std::pair<Rows, Rows> Rows::split(double amount, std::uint64_t seed, const char*
   const double fraction = amount < 1 ? amount : amount / static_cast<double>(rows.size());
   const double held = std::max(1.0, std::round(fraction * count));
   if (!(amount > 0) || amount == 1 || held >= count) {
-    throw Error(fmt::format("{} = {} does not leave rows both to train on and to hold out", purpose, amount));
+    throw SettingError(purpose,
+                       fmt::format("{} = {} does not leave rows both to train on and to hold out", purpose, amount));
   }
 
   const Rows none{.is_chronological = is_chronological, .step = step, .notes = notes};
@@ -145,7 +177,8 @@ std::pair<Rows, Rows> Rows::split(double amount, std::uint64_t seed, const char*
 
 std::vector<double> Rows::folds(std::size_t count, std::uint64_t seed) const {
   const std::size_t most = unit_count();
-  if (count < 2 || count > most) throw Error(fmt::format("folds must be from 2 to {}, not {}", most, count));
+  if (count < 2 || count > most)
+    throw SettingError("folds", fmt::format("folds must be from 2 to {}, not {}", most, count));
   std::vector<double> result;
   for (const std::size_t turn : turns_of(*this, seed)) {
     const std::size_t fold = turn * count / most;

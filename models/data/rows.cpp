@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "weft/models/data/clock.hpp"
+#include "weft/models/data/numbers.hpp"
 
 namespace weft {
 namespace {
@@ -21,7 +22,7 @@ void refuse_gaps(const Table& table, const Sequence& sequence) {
     if (row == 0 || row >= table.rows() || (record != nullptr && record->label(row) != record->label(row - 1)))
       continue;
     throw Error("an empty row comes before this step of a sequence", table.column(table.expand({"*"})[0]).place(row),
-                "fill in the lost step, or label the parts as records; if no step is lost, give --close-gaps");
+                "fill in the lost step, or label the parts as records; if no step is lost, give `close_gaps`");
   }
 }
 
@@ -37,6 +38,10 @@ Rows Rows::all(const Table& table, const Sequence& sequence) {
     if (std::ranges::count(result.unscored, true) == 0) result.unscored.clear();
   } else {
     refuse_gaps(table, sequence);
+    if (sequence.step > 0) {
+      result.notes.push_back(fmt::format("there is no column '{}', so the rows are taken to be the model's steps of {}",
+                                         sequence.time, brief(sequence.step)));
+    }
   }
   // Records that the user has labelled are held out whole. Those that a clock has cut may be of any length.
   result.is_chronological = sequence.column.empty() || result.records.size() == 1;

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/core.h>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/names.hpp"
 #include "weft/models/data/labels.hpp"
 #include "weft/models/data/numbers.hpp"
@@ -86,6 +87,7 @@ std::vector<const Table::Column*> Table::named(const std::string& name) const {
 }
 
 const Table::Column& Table::column(const std::string& name) const {
+  throw_if_cancelled();
   const std::vector<const Column*> found = named(name);
   if (found.empty()) throw Error(fmt::format("{} has no column '{}'", origin_, name), {}, suggest(name, names()));
   if (found.size() > 1) throw Error(fmt::format("{} has {} columns named '{}'", origin_, found.size(), name));

@@ -58,6 +58,8 @@ class Table {
     [[nodiscard]] Column renamed(std::string name) const;
     /// With the cells of these rows made missing.
     [[nodiscard]] Column without(std::span<const std::size_t> rows) const;
+    /// Its numbers will be written as the file has them, since 1.10 may be another specimen than 1.1.
+    [[nodiscard]] Column verbatim() const;
     /// As text, whatever its cells look like.
     [[nodiscard]] Column as_labels() const;
 
@@ -76,6 +78,7 @@ class Table {
     std::string name_;
     std::vector<double> numbers_;
     Kind kind_ = Kind::by_its_cells;
+    bool is_verbatim_ = false;
     Text text_;                             // without cells for a column that was given as numbers
     std::shared_ptr<Spellings> spellings_;  // found on first use, and shared with parts of the column
   };

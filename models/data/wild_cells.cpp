@@ -78,7 +78,7 @@ std::pair<double, double> sane_range(Numbers values, bool only_codes) {
 
 }  // namespace
 
-WildCells::WildCells(const Table& table, const std::vector<std::string>& columns, bool is_sequence) {
+WildCells::WildCells(const Table& table, const std::vector<std::string>& columns, bool only_codes) {
   for (const std::string& name : columns) {
     const Table::Column& column = table.column(name);
     if (column.is_text()) continue;
@@ -88,7 +88,7 @@ WildCells::WildCells(const Table& table, const std::vector<std::string>& columns
     }
     if (values.empty()) continue;
 
-    const auto [least, greatest] = sane_range(std::move(values), is_sequence);
+    const auto [least, greatest] = sane_range(std::move(values), only_codes);
     std::vector<std::size_t> rows;
     for (std::size_t row = 0; row < column.size(); ++row) {
       if (column.has_number(row) && (column.number(row) < least || column.number(row) > greatest)) rows.push_back(row);
@@ -108,7 +108,7 @@ Table WildCells::removed_from(Table table, const std::vector<std::string>& targe
 
 std::string WildCells::note() const {
   return description() +
-         ", and is not trained on; if it is true, give --keep-outliers, or outliers = \"keep\" under [data]";
+         ", and is not trained on; if it is true, give `keep_outliers`, or outliers = \"keep\" under [data]";
 }
 
 std::string WildCells::description() const {

@@ -10,8 +10,8 @@ namespace weft {
 /// Cells that lie absurdly far from all others of their column, as an instrument's 9.9E+37 or a logger's -9999 does.
 /// They stand for a value that is missing, and a single one would decide a fit.
 struct WildCells {
-  /// In a sequence a lone large value may be an impulse or its response, so there only such codes are wild.
-  WildCells(const Table& table, const std::vector<std::string>& columns, bool is_sequence = false);
+  /// With `only_codes`, a lone large value that is no such code is taken for an impulse or a peak.
+  WildCells(const Table& table, const std::vector<std::string>& columns, bool only_codes = false);
 
   /// `table` with those cells made missing. Where they are few, so are the `targets` of their rows, since a row that is
   /// left out does less harm than one that is filled in.

@@ -218,10 +218,7 @@ void export_c(const Model& model, const std::filesystem::path& path, const CExpo
     throw Error(fmt::format("'{}' cannot be the name of a C file", path.string()));
   std::string name = identifier(options.name.empty() ? path.stem().string() : options.name);
   if (name.empty() || name[0] <= '9') name = identifier("model_" + name);
-  // The user has named the C file, but not this one.
-  if (is_regular_file(header) && !is_empty(header) && !read_bytes(header).starts_with(banner))
-    throw Error(fmt::format("'{}' would be replaced, and Weft did not write it", header.string()), {},
-                "choose another name");
+  for (const std::filesystem::path& file : {path, header}) require_own_or_new(file, banner);
   require_exportable_warmup(model, options.warmup);
 
   const RowFunction function(model, options.warmup);

@@ -236,7 +236,9 @@ Model to_model(const Safetensors& file) {
 
 std::string as_json(const History& history) { return from_history(history).dump(); }
 
-void save(const Model& model, const std::filesystem::path& path) { write_atomically(path, from_model(model).encode()); }
+std::string encode_model(const Model& model) { return from_model(model).encode(); }
+
+void save(const Model& model, const std::filesystem::path& path) { write_atomically(path, encode_model(model)); }
 
 Model load(const std::filesystem::path& path) {
   return path.extension() == ".onnx" ? load_onnx(path) : decode_model(read_bytes(path), path);

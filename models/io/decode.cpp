@@ -95,7 +95,7 @@ Source decode(Source bytes, const std::string& encoding) {
     throw Error(fmt::format("'{}' is {}, and not a table of text", source.name, binary->name), {}, binary->remedy);
   const auto line = std::ranges::count(std::string_view(source.text).substr(0, end), '\n') + 1;
   throw Error(fmt::format("line {} of '{}' is not {} text", line, source.name, encoding.empty() ? "UTF-8" : encoding),
-              {}, "name the file's encoding with --encoding, such as cp1252 or utf-16");
+              {}, "name the file's encoding with `encoding`, such as cp1252 or utf-16");
 }
 
 }  // namespace weft

@@ -154,6 +154,12 @@ std::string fingerprint_of(const std::string& settings, const std::set<std::file
 
 void require_writable(const fs::path& path) { const Draft trial(path); }
 
+void require_own_or_new(const std::filesystem::path& path, std::string_view banner) {
+  if (!is_regular_file(path) || is_empty(path) || read_bytes(path).starts_with(banner)) return;
+  throw Error(fmt::format("'{}' would be replaced, and Weft did not write it", path.string()), {},
+              "choose another name");
+}
+
 void write_atomically(const fs::path& path, std::string_view bytes) { Draft(path).publish(bytes); }
 
 }  // namespace weft

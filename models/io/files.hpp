@@ -27,6 +27,9 @@ std::string fingerprint_of(const std::string& settings, const std::set<std::file
 /// Refuses a path that `write_atomically` could not write, so that work need not be done first to find out.
 void require_writable(const std::filesystem::path& path);
 
+/// Refuses to replace a file that does not begin with `banner`, as one that Weft wrote would.
+void require_own_or_new(const std::filesystem::path& path, std::string_view banner);
+
 /// Whatever happens meanwhile, the file holds either all of what it held before or all of `bytes`. A file that
 /// cannot be replaced, such as a mount point, is overwritten while a whole copy lies beside it. A read-only one is
 /// refused.

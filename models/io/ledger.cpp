@@ -15,7 +15,7 @@ void set_aside(const std::filesystem::path& path, const NoteTaker& note) {
   std::string name = path.string() + ".old";
   for (int n = 2; std::filesystem::exists(name); ++n) name = fmt::format("{}.old{}", path.string(), n);
   std::filesystem::rename(path, name);
-  if (note) note(fmt::format("without --resume this starts afresh; {} is kept as {}", path.string(), name));
+  if (note) note(fmt::format("without `resume` this starts afresh; {} is kept as {}", path.string(), name));
 }
 
 Ledger::Ledger(std::filesystem::path path, std::string header, bool resumes, const NoteTaker& note)

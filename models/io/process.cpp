@@ -17,6 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/error.hpp"
 
 namespace weft {
@@ -154,6 +155,7 @@ void Process::close_input() {
 }
 
 bool Process::receive(double seconds) {
+  throw_if_cancelled();
   // A child that it has left behind may hold its output open.
   const bool has_ended = wait(0).has_value();
   pollfd request{.fd = output_, .events = POLLIN};

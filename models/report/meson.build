@@ -6,6 +6,7 @@ sources = files(
   'diagram.cpp',
   'errors.cpp',
   'html.cpp',
+  'json.cpp',
   'outline.cpp',
   'page.cpp',
   'placement.cpp',

@@ -16,11 +16,11 @@ struct Verdict {
 /// What the `actions` of an inverse achieve; empty if there is nothing to tell by.
 std::optional<Verdict> achieved(const Model& model, const Inversion& inversion, const Numbers& actions,
                                 const Table& table, const Rows& rows) {
-  if (std::ranges::none_of(witnesses, std::bind_front(has_witness, inversion))) return std::nullopt;
-  const Witness witness = best_witness(model);
+  if (std::ranges::none_of(outcome_sources, std::bind_front(has_source, inversion))) return std::nullopt;
+  const OutcomeSource source = best_source(model);
   const std::string caveat =
-      witness == Witness::forward ? ", which flatters an inverse that was trained through it" : "";
-  return Verdict{to_string(witness) + caveat, outcomes_of(model, witness, actions, table, rows)};
+      source == OutcomeSource::forward ? ", which flatters an inverse that was trained through it" : "";
+  return Verdict{to_string(source) + caveat, outcomes_of(model, source, actions, table, rows)};
 }
 
 /// The number, or the position of the label, that the elements of one cell stand for.

@@ -160,6 +160,14 @@ std::string report(const Model& model, const std::optional<Table>& data, const R
               model.recipe);
 }
 
+std::string report(const Model& model, const ModelFile& file, ReportOptions options) {
+  const Learner& learner = file.learner();
+  const std::optional<HeldOut> out_of_fold = file.out_of_fold();
+  options.warmup = file.warmup();
+  options.held_out = out_of_fold ? &*out_of_fold : nullptr;
+  return report(model, learner.has_validation() ? learner.validation_part() : learner.given_table(), options);
+}
+
 std::string report(const Fitted& fitted, const Table& data, ReportOptions options) {
   options.held_out = &fitted.predictions;
   return report(fitted.model, data, options);

@@ -24,6 +24,9 @@ std::string report(const Model& model, const std::optional<Table>& data = {}, co
 /// With the errors that `fit` has found on held-out rows of `data`, beside those of its baselines.
 std::string report(const Fitted& fitted, const Table& data, ReportOptions options = {});
 
+/// For the result of training `file`, with its errors on the rows that it has held out, if there are any.
+std::string report(const Model& model, const ModelFile& file, ReportOptions options = {});
+
 std::string report(const std::vector<Comparison>& comparisons, const std::string& name_a, const std::string& name_b,
                    const ReportOptions& options = {});
 

@@ -10,17 +10,17 @@ namespace {
 using Part = Expression::Part;
 using Widths = std::map<std::string, std::size_t>;
 
-class Equations {
+class EquationNet {
  public:
-  Equations(const Setting& table, Names& names) : names_(&names) {
-    for (const Setting& entry : table.entries()) {
-      require_name(entry);
-      if (entry.key == "x") throw Error("'x' is the net's input, so it cannot be defined", entry.key_place);
-      equations_[entry.key] = {expression_of(entry), entry.key_place};
-      local_names_.push_back(entry.key);
+  EquationNet(const Text& net, const Equations& equations, Names& names)
+      : names_(&names), local_names_(names_in(equations)) {
+    for (const auto& [name, expression] : equations) {
+      require_name(name);
+      if (name.text == "x") throw Error("'x' is the net's input, so it cannot be defined", name.place);
+      equations_[name.text] = {expression_of(expression), name.place};
     }
     if (!equations_.contains("y")) {
-      throw Error(fmt::format("net '{}' has no equation for its output, y", table.key), table.key_place);
+      throw Error(fmt::format("net '{}' has no equation for its output, y", net.text), net.place);
     }
     std::map<std::string, bool> finished;
     for (const std::string& name : local_names_) order_from(name, finished);
@@ -123,9 +123,9 @@ class Equations {
 
 }  // namespace
 
-Net net_of_equations(const Setting& table, Names& names) {
-  return {table.key,
-          [equations = std::make_shared<Equations>(table, names)](const Value& x) { return (*equations)(x); }};
+Net net_of_equations(const Text& name, const Equations& equations, Names& names) {
+  return {name.text,
+          [net = std::make_shared<EquationNet>(name, equations, names)](const Value& x) { return (*net)(x); }};
 }
 
 }  // namespace weft

@@ -11,227 +11,204 @@
 #include "weft/graph/ir/walk.hpp"
 #include "weft/models/core/reuse.hpp"
 #include "weft/models/formats/weft_file.hpp"
-#include "weft/models/spec/data_section.hpp"
-#include "weft/models/spec/design_section.hpp"
-#include "weft/models/spec/discrete_section.hpp"
+#include "weft/models/spec/data.hpp"
+#include "weft/models/spec/design.hpp"
+#include "weft/models/spec/discrete_action.hpp"
 #include "weft/models/spec/equations.hpp"
-#include "weft/models/spec/notes.hpp"
 #include "weft/models/spec/stages.hpp"
+#include "weft/models/train/notes.hpp"
 #include "weft/models/train/objective.hpp"
 
 namespace weft {
 namespace {
 
-Setting given_by_caller(const std::string& key, const std::string& expression) {
-  const auto source = std::make_shared<const Source>(Source{key + "=" + expression, expression});
-  return {
-      .type = Setting::Type::text, .key = key, .key_place = {source}, .place = {source, 1, 1}, .string = expression};
-}
-
-/// The text of a model file, under a note of what the caller has changed.
-std::string recipe_of(const Setting& document, const Overrides& overrides) {
+/// The text of its model file, under a note of what the caller has changed.
+std::string recipe_of(const ModelSpec& spec, const Overrides& overrides) {
+  if (!spec.origin.place.source) return to_toml(spec);
   std::vector<std::string> changes;
-  if (overrides.seed) changes.push_back(fmt::format("--seed {}", *overrides.seed));
-  for (const auto& [name, expression] : overrides.constants)
-    changes.push_back("--set " + toml_of(fmt::format("{}={}", name, expression)));
-  return (changes.empty() ? "" : fmt::format("# With {}\n", fmt::join(changes, " "))) + document.place.source->text;
+  if (overrides.seed) changes.push_back(fmt::format("seed={}", *overrides.seed));
+  for (const auto& [name, expression] : overrides.constants) changes.push_back(fmt::format("{}={}", name, expression));
+  std::string note = changes.empty() ? "" : fmt::format("# With {}", fmt::join(changes, ", "));
+  std::ranges::replace_if(note, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  return note + (note.empty() ? "" : "\n") + spec.origin.place.source->text;
 }
 
 }  // namespace
 
-void Overrides::apply(Setting& document) const {
-  Setting changes;
-  if (seed) changes.children.push_back(given_by_caller("seed", std::to_string(*seed)));
-  std::vector<std::string> known;
-  for (const Setting& constant : document.entries("let")) known.push_back(constant.key);
+DataSpec DataFile::spec() const {
+  DataSpec data{.file = path};
+  for (const auto& [key, values] : format) data.format[key] = {values.begin(), values.end()};
+  return data;
+}
+
+void Overrides::apply(ModelSpec& spec) const {
+  if (seed) spec.seed = given_for("seed", std::to_string(*seed));
   for (const auto& [name, expression] : constants) {
-    if (std::ranges::count(known, name) == 0) {
-      throw Error(fmt::format("there is no '{}' under [let]", name), document.place, suggest(name, known));
+    const auto own =
+        std::ranges::find(spec.let, name, [](const Entry<ExpressionSpec>& entry) { return entry.name.text; });
+    if (own == spec.let.end()) {
+      throw Error(fmt::format("there is no '{}' under [let]", name), spec.origin.place,
+                  suggest(name, names_in(spec.let)));
     }
-    changes.children.push_back({.key = "let", .children = {given_by_caller(name, expression)}});
+    own->value = given_for(name, expression);
   }
-  for (const auto& [key, values] : format) {
-    Setting list{.type = Setting::Type::list, .key = key};
-    for (const std::string& value : values) list.children.push_back(given_by_caller(key, value));
-    changes.children.push_back({.key = "data", .children = {list}});
-  }
-  document.overlay(changes);
+  for (const auto& [key, values] : format) spec.data.format[key] = {values.begin(), values.end()};
 }
 
 std::string Overrides::identity() const {
-  std::string text =
-      fmt::format("{} {} {}", WEFT_VERSION, seed ? std::to_string(*seed) : "", toml_of(DataFile{.format = format}));
+  std::string text = fmt::format("{} {}\n", WEFT_VERSION, seed ? std::to_string(*seed) : "");
+  for (const auto& [key, values] : format) text += fmt::format("{}={}\n", key, fmt::join(values, "\t"));
   for (const auto& [name, expression] : constants) text += fmt::format("{}={}\n", name, expression);
   for (const auto& [name, simulator] : simulators) text += fmt::format("{}={}\n", name, simulator.fingerprint());
   return text;
 }
 
-class ModelFile::Reader {
+class ModelFile::Builder {
  public:
-  Reader(ModelFile& file, const Setting& document, const Overrides& overrides)
+  Builder(ModelFile& file, const ModelSpec& spec, const Overrides& overrides)
       : file_(file),
-        document_(document),
-        names_(document.entries("let")),
-        plants_(read_plants(document, overrides.plants, overrides.simulators)) {}
+        spec_(spec),
+        names_(spec.let),
+        plants_(bind_plants(spec, overrides.plants, overrides.simulators)) {}
 
-  Value value(const Setting& expression) { return names_.value(expression); }
+  Value value(const ExpressionSpec& expression) { return names_.value(expression); }
 
-  /// The file and the document need last only until this returns.
-  void read(const std::optional<Table>& given) {
-    file_.sources_ = {document_.place.source->name};
-    const Setting* stages = document_.find("stage");
-    const std::vector<Setting> tables = stages == nullptr ? std::vector<Setting>() : stages->items();
-    file_.learner_ = std::make_unique<Learner>(make_learner(document_, plants_, names_, load_parents(tables), given));
-    for (const char* key : {"file", "validation"}) {
-      const Setting* source = document_.at("data").find(key);
-      if (source != nullptr && source->type == Setting::Type::text) file_.sources_.push_back(source->path());
-    }
+  /// The file and the spec need last only until this returns.
+  void build(const std::optional<Table>& given) {
+    add_sources();
+    file_.learner_ = std::make_unique<Learner>(make_learner(spec_, plants_, names_, load_parents(), given));
     names_.attach(learner());
-    add_groups(document_, plants_, names_);
+    add_groups(spec_, plants_, names_);
     add_nets();
-    for (const Setting& entry : document_.entries("predict")) {
-      const Group target = blame_key(entry, [&] { return names_.group(entry.key); });
-      learner().predicts(target.name, names_.value(entry));
+    for (const auto& [group, expression] : spec_.predict) {
+      const std::string target = names_.group(group).name;
+      learner().predicts(target, names_.value(expression));
     }
-    for (const Setting& table : tables) add_step(table);
-    for (const Setting& entry : document_.entries("init")) {
-      blame_key(entry, [&] { learner().graph().initialize(entry.key, read_init(entry)); });
-    }
+    for (const StageSpec& stage : spec_.stages) add_step(stage);
+    for (const Entry<InitSpec>& init : spec_.init)
+      blame(init.name.place, [&] { learner().graph().initialize(init.name.text, start_of(init)); });
     find_inversion();
-    for (std::size_t n = 0; n < tables.size(); ++n) check_step(tables[n], file_.steps_[n]);
+    for (std::size_t n = 0; n < spec_.stages.size(); ++n) check_step(spec_.stages[n], file_.steps_[n]);
     add_notes();
-    if (const Setting* combine = document_.find("combine")) {
-      file_.combine_ =
-          std::array{Combine::mean, Combine::best, Combine::trimmed}.at(combine->one_of({"mean", "best", "trimmed"}));
-    }
   }
 
  private:
   [[nodiscard]] Learner& learner() const { return *file_.learner_; }
 
-  template <class Action>
-  static std::invoke_result_t<Action> blame_key(const Setting& setting, Action action) {
-    return Setting{.place = setting.key_place}.blame(action);
+  void add_sources() {
+    const DataSpec& data = spec_.data;
+    if (spec_.origin.place.source) file_.sources_.emplace_back(spec_.origin.place.source->name);
+    if (data.file) file_.sources_.push_back(path_of(*data.file));
+    if (data.validation && std::holds_alternative<Path>(*data.validation))
+      file_.sources_.push_back(path_of(std::get<Path>(*data.validation)));
   }
 
-  Group group_at(const Setting& table, const char* key) {
-    const Setting& name = table.at(key);
-    return name.blame([&] { return names_.group(name.text()); });
-  }
-
-  Model load_from(const Setting& path) {
-    return path.blame([&] { return load(file_.sources_.emplace_back(path.path())); });
+  Model load_from(const Text& path) {
+    return blame(path.place, [&] { return load(file_.sources_.emplace_back(path_of(path))); });
   }
 
   /// Loads the files that stages borrow from, and returns their groups.
-  std::vector<Group> load_parents(const std::vector<Setting>& stages) {
+  std::vector<Group> load_parents() {
     std::vector<Group> groups;
-    for (const Setting& stage : stages) {
-      const Setting* from = stage.find("from");
-      if (from == nullptr || !from->text().ends_with(".weft")) continue;
-      const Model& parent = parents_.emplace(from->text(), load_from(*from)).first->second;
+    for (const StageSpec& stage : spec_.stages) {
+      if (!stage.from || !stage.from->text.ends_with(".weft")) continue;
+      const Model& parent = parents_.emplace(stage.from->text, load_from(*stage.from)).first->second;
       std::ranges::copy(parent.groups, std::back_inserter(groups));
     }
     return groups;
   }
 
-  Net loaded_net(const Setting& table) {
-    table.allow({"from", "input", "output"});
-    const Model model = load_from(table.at("from"));
-    const Group input = group_at(table, "input");
-    const Group output = group_at(table, "output");
-    return table.blame([&] {
+  Net loaded_net(const std::string& name, const LoadedNetSpec& spec) {
+    const Model model = load_from(spec.from);
+    const Group input = names_.group(spec.input);
+    const Group output = names_.group(spec.output);
+    return spec.origin.blame([&] {
       require_same_labels(model, {input, output});
-      return Net(table.key,
-                 with_scaling(as_net(model, table.key, input.columns(), output.columns()).frozen(), input, output));
+      return Net(name, with_scaling(as_net(model, name, input.columns(), output.columns()).frozen(), input, output));
     });
   }
 
   void add_nets() {
-    for (const auto& [plant, table] : plants_) {
-      const std::string action = group_at(table, "input").name;
-      const std::string outcome = group_at(table, "output").name;
-      names_.add_net(table, table.blame([&, &bound = plant] { return learner().connect(bound, action, outcome); }));
+    for (const BoundPlant& bound : plants_) {
+      const std::string action = names_.group(bound.spec.input).name;
+      const std::string outcome = names_.group(bound.spec.output).name;
+      names_.add_net(bound.name,
+                     bound.spec.origin.blame([&] { return learner().connect(bound.plant, action, outcome); }));
     }
-    for (const Setting& table : document_.entries("net")) {
-      names_.add_net(table, table.find("from") != nullptr ? loaded_net(table) : net_of_equations(table, names_));
+    for (const auto& [name, net] : spec_.nets) {
+      const auto* equations = std::get_if<Equations>(&net);
+      names_.add_net(name, equations != nullptr ? net_of_equations(name, *equations, names_)
+                                                : loaded_net(name.text, std::get<LoadedNetSpec>(net)));
     }
-    for (const Setting& table : document_.entries("discrete")) {
-      if (discrete_) throw Error("only one action can be discrete", table.key_place);
-      discrete_.emplace(table, names_, learner().model());
+    for (const auto& [name, action] : spec_.discrete) {
+      if (discrete_) throw Error("only one action can be discrete", name.place);
+      discrete_.emplace(name, action, names_, learner().model());
     }
-    for (const Setting& table : document_.entries("design")) {
-      if (design_ || discrete_)
-        throw Error("a model can have only one table of [design] or [discrete]", table.key_place);
-      design_ = read_design(table, names_, learner());
+    for (const auto& [name, design] : spec_.designs) {
+      if (design_ || discrete_) throw Error("a model can have only one table of [design] or [discrete]", name.place);
+      design_ = build_design(name, design, names_, learner());
     }
   }
 
-  Init read_init(const Setting& setting) {
-    if (setting.type == Setting::Type::table) {
-      if (setting.entries().size() == 1 && setting.find("uniform") == nullptr) {
-        throw Error("a weight's start is a number, an array or { uniform = a }", setting.key_place,
-                    "a pattern with dots needs quotes");
-      }
-      setting.allow({"uniform"});
-      return Uniform{names_.number(setting.at("uniform"))};
+  Init start_of(const Entry<InitSpec>& init) {
+    if (const auto* one = std::get_if<ExpressionSpec>(&init.value)) return names_.number(*one);
+    if (const auto* random = std::get_if<UniformSpec>(&init.value)) return Uniform{names_.number(random->uniform)};
+    ExpressionSpecs elements;
+    for (const OneOrMany& item : std::get<std::vector<OneOrMany>>(init.value)) {
+      const auto* row = std::get_if<ExpressionSpecs>(&item);
+      if (row != nullptr) require_row_of(init.name.text, *row);
+      std::ranges::copy(row != nullptr ? *row : ExpressionSpecs{std::get<ExpressionSpec>(item)},
+                        std::back_inserter(elements));
     }
-    if (setting.type != Setting::Type::list) return names_.number(setting);
-    std::vector<double> elements;
-    for (const Setting& row : setting.children) {
-      for (const Setting& element : row.items()) elements.push_back(names_.number(element));
-      if (row.type != Setting::Type::list) continue;
-      for (const std::string& name : learner().graph().weights(setting.key)) {
-        const Shape shape = learner().graph().variable(name).type.shape;
-        if (row.children.size() == shape.columns) continue;
-        throw Error(fmt::format("'{}' has shape {}, outputs by inputs, so this row needs {} numbers", name,
-                                to_string(shape), shape.columns),
-                    row.place);
-      }
-    }
-    return elements;
+    return names_.numbers(elements);
   }
 
-  void add_step(const Setting& table) {
-    Step step{.stage = read_stage(table, names_)};
-    step.loss = discrete_ ? discrete_->loss(table.at("loss")) : names_.value(table.at("loss"));
-    if (const Setting* patterns = table.find("borrow")) {
-      std::ignore = table.at("from");
-      step.borrowed = patterns->texts();
+  void require_row_of(const std::string& pattern, const ExpressionSpecs& row) const {
+    for (const std::string& name : learner().graph().weights(pattern)) {
+      const Shape shape = learner().graph().variable(name).type.shape;
+      if (row.size() == shape.columns) continue;
+      throw Error(fmt::format("'{}' has shape {}, outputs by inputs, so this row needs {} numbers", name,
+                              to_string(shape), shape.columns),
+                  row.empty() ? Place() : row[0].place);
     }
-    if (const Setting* from = table.find("from")) {
-      const auto named = std::ranges::find(file_.steps_, from->text(), [](const Step& s) { return s.stage.name; });
+  }
+
+  void add_step(const StageSpec& spec) {
+    Step step{.stage = build_stage(spec, names_), .borrowed = strings_of(spec.borrow.value_or(std::vector<Text>()))};
+    step.loss = discrete_ ? discrete_->loss(spec.loss) : names_.value(spec.loss);
+    if (spec.borrow && !spec.from) throw Error("'stage' needs the key 'from'", spec.origin.place);
+    if (spec.from) {
+      const std::string& from = spec.from->text;
+      const auto named = std::ranges::find(file_.steps_, from, [](const Step& s) { return s.stage.name; });
       if (named != file_.steps_.end()) {
         step.source = static_cast<std::size_t>(named - file_.steps_.begin()) + 1;
-      } else if (from->text() == "init") {
+      } else if (from == "init") {
         step.source = std::size_t{0};
-      } else if (parents_.contains(from->text())) {
-        step.source = parents_.at(from->text()).graph.variables();
+      } else if (parents_.contains(from)) {
+        step.source = parents_.at(from).graph.variables();
       } else {
-        throw Error(fmt::format("no earlier stage is named '{}'", from->text()), from->place,
+        throw Error(fmt::format("no earlier stage is named '{}'", from), spec.from->place,
                     R"(give a stage's name, "init" or a .weft file)");
       }
     }
     file_.steps_.push_back(std::move(step));
   }
 
-  void check_step(const Setting& table, const Step& step) {
+  void check_step(const StageSpec& spec, const Step& step) {
     const Graph graph = learner().graph();
-    for (const char* key : {"train", "freeze", "borrow"}) {
-      const Setting* patterns = table.find(key);
-      if (patterns == nullptr) continue;
-      if (patterns->items().empty() && key != std::string("freeze")) {
-        throw Error(fmt::format("'{}' names nothing", key), patterns->place);
-      }
-      for (const Setting& pattern : patterns->items()) pattern.blame([&] { return graph.weights(pattern.text()); });
+    std::vector<Text> patterns = spec.freeze;
+    for (const auto& [key, own] : {std::pair("train", spec.train), {"borrow", spec.borrow}}) {
+      if (own && own->empty()) throw Error(fmt::format("'{}' names nothing", key), spec.origin.of(key));
+      if (own) std::ranges::copy(*own, std::back_inserter(patterns));
     }
-    if (const auto* weights = std::get_if<std::vector<Variable>>(&step.source)) {
+    for (const Text& pattern : patterns) blame(pattern.place, [&] { return graph.weights(pattern.text); });
+    if (const auto* weights = std::get_if<std::vector<Variable>>(&step.source); weights != nullptr && spec.from) {
       const Model trial = learner().model().with_members(learner().model().sound_members());
-      const auto names = table.at("from").blame([&] { return borrow(trial.graph, *weights, step.borrowed); });
-      file_.notes_.push_back(fmt::format("from {} come the scaling and {}", table.at("from").text(), listed(names)));
+      const auto names = blame(spec.from->place, [&] { return borrow(trial.graph, *weights, step.borrowed); });
+      file_.notes_.push_back(fmt::format("from {} come the scaling and {}", spec.from->text, listed(names)));
       changed_.insert(names.begin(), names.end());
     }
-    table.blame([&] { learner().check(step.loss, step.stage); });
+    spec.origin.blame([&] { learner().check(step.loss, step.stage); });
     std::ranges::copy(trained_weights(step.loss, step.stage), std::inserter(changed_, changed_.end()));
   }
 
@@ -249,41 +226,41 @@ class ModelFile::Reader {
 
   /// The prediction of a plant's or a loaded net's input, from its output, is an inverse.
   void find_inversion() {
-    if (design_) {
-      for (const auto& [plant, table] : plants_) {
-        if (table.at("input").text() == design_->action && table.at("output").text() == design_->outcome)
-          design_->plant = plant;
-      }
-      return learner().inverts(*design_);
+    for (const auto& [name, own, plant] : plants_) {
+      if (design_ && own.input.text == design_->action && own.output.text == design_->outcome) design_->plant = plant;
+      if (!design_ && declare_inverse(own.input.text, own.output.text, plant)) return;
     }
-    std::vector<Setting> systems = document_.entries("plant");
-    std::ranges::copy_if(document_.entries("net"), std::back_inserter(systems),
-                         [](const Setting& s) { return s.find("from") != nullptr; });
+    if (design_) return learner().inverts(*design_);
+    for (const auto& [name, net] : spec_.nets) {
+      const auto* loaded = std::get_if<LoadedNetSpec>(&net);
+      if (loaded != nullptr && declare_inverse(loaded->input.text, loaded->output.text, std::nullopt)) return;
+    }
+  }
+
+  /// Returns false unless the model predicts `action` from `outcome`.
+  bool declare_inverse(const std::string& action, const std::string& outcome, const std::optional<Plant>& plant) {
     const Model& model = learner().model();
-    for (std::size_t n = 0; n < systems.size(); ++n) {
-      const std::string& action = systems[n].at("input").text();
-      const std::string& outcome = systems[n].at("output").text();
-      const auto inverse = std::ranges::find(model.predictions, action, &Prediction::group);
-      if (inverse == model.predictions.end()) continue;
-      if (std::ranges::count(dependencies({inverse->value}, Kind::input), outcome, &Value::name) == 0) continue;
-      return learner().inverts(action, outcome, n < plants_.size() ? std::optional(plants_[n].plant) : std::nullopt,
-                               find_forward(action, outcome));
-    }
+    const auto inverse = std::ranges::find(model.predictions, action, &Prediction::group);
+    if (inverse == model.predictions.end() ||
+        std::ranges::count(dependencies({inverse->value}, Kind::input), outcome, &Value::name) == 0)
+      return false;
+    learner().inverts(action, outcome, plant, find_forward(action, outcome));
+    return true;
   }
 
   /// A forward model is loaded with these groups, or is called on the measured action and gives the outcome's width.
   std::optional<Net> find_forward(const std::string& action, const std::string& outcome) {
-    for (const Setting& table : document_.entries("net")) {
-      const bool fits = table.find("from") != nullptr
-                            ? table.at("input").text() == action && table.at("output").text() == outcome
-                            : names_.has_mapped(table.key, action, names_.group(outcome).width());
-      if (fits) return names_.net(table.key);
+    for (const auto& [name, net] : spec_.nets) {
+      const auto* loaded = std::get_if<LoadedNetSpec>(&net);
+      const bool fits = loaded != nullptr ? loaded->input.text == action && loaded->output.text == outcome
+                                          : names_.has_mapped(name.text, action, names_.group(outcome).width());
+      if (fits) return names_.net(name);
     }
     return std::nullopt;
   }
 
   ModelFile& file_;
-  const Setting& document_;
+  const ModelSpec& spec_;
   Names names_;
   std::vector<BoundPlant> plants_;
   std::map<std::string, Model> parents_;
@@ -293,15 +270,14 @@ class ModelFile::Reader {
 };
 
 ModelFile::ModelFile(const std::filesystem::path& path, const Overrides& overrides)
-    : ModelFile(Setting::read(path), overrides) {}
+    : ModelFile(read_model_spec(path), overrides) {}
 
-ModelFile::ModelFile(Setting document, const Overrides& overrides) {
-  document.allow({"precision", "seed", "members", "combine", "data", "columns", "let", "net", "plant", "discrete",
-                  "design", "init", "predict", "stage"});
-  overrides.apply(document);
-  reader_ = std::make_shared<Reader>(*this, document, overrides);
-  reader_->read(overrides.table);
-  learner_->set_recipe(recipe_of(document, overrides));
+ModelFile::ModelFile(ModelSpec spec, const Overrides& overrides)
+    : combine_(spec.combine.value_or(Combine::by_default)) {
+  overrides.apply(spec);
+  builder_ = std::make_shared<Builder>(*this, spec, overrides);
+  builder_->build(overrides.table);
+  learner_->set_recipe(recipe_of(spec, overrides));
   for (Step& step : steps_)
     step.stage.epochs =
         static_cast<std::size_t>(std::ceil(overrides.share_of_epochs * static_cast<double>(step.stage.epochs)));
@@ -319,7 +295,7 @@ std::optional<HeldOut> ModelFile::out_of_fold() const {
   return HeldOut{rows, validation->predict(learner_->table(), rows, warmup()), warmup()};
 }
 
-Value ModelFile::value(const std::string& expression) { return reader_->value(given_by_caller("value", expression)); }
+Value ModelFile::value(const std::string& expression) { return builder_->value(expression); }
 
 Model ModelFile::train(const RunOptions& options, const std::function<void(const History&)>& on_stage) {
   const Graph graph = learner_->graph();

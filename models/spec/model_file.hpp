@@ -3,16 +3,26 @@
 #include <filesystem>
 
 #include "weft/models/core/plants/simulator.hpp"
-#include "weft/models/spec/setting.hpp"
-#include "weft/models/spec/writing.hpp"
-#include "weft/models/train/learner.hpp"
+#include "weft/models/spec/spec.hpp"
 
 namespace weft {
+
+/// How a model file that `fit` or `invert` writes is to name its table.
+struct DataFile {
+  /// The table's keys of [data].
+  [[nodiscard]] DataSpec spec() const;
+
+  std::string path = "data.csv";
+  /// Values for `TableFormat::set`, by key.
+  std::map<std::string, std::vector<std::string>> format;
+  /// Where the model file will be saved, if that is known. It then names files relative to itself.
+  std::string model_file;
+};
 
 /// What a caller may change in a model file.
 struct Overrides {
   /// Applies the seed, the constants and the format.
-  void apply(Setting& document) const;
+  void apply(ModelSpec& spec) const;
   /// Text that changes with all that it names, but for `plants` and `table`.
   [[nodiscard]] std::string identity() const;
 
@@ -30,11 +40,11 @@ struct Overrides {
   double share_of_epochs = 1;
 };
 
-/// A model file, built and checked but not yet trained.
+/// A model file or a `ModelSpec`, built and checked but not yet trained.
 class ModelFile {
  public:
   explicit ModelFile(const std::filesystem::path& path, const Overrides& overrides = {});
-  ModelFile(Setting document, const Overrides& overrides);
+  explicit ModelFile(ModelSpec spec, const Overrides& overrides = {});
 
   /// Runs every stage, and combines the members as the file says. `on_stage` hears of each stage as it ends.
   Model train(const RunOptions& options = {}, const std::function<void(const History&)>& on_stage = {});
@@ -66,12 +76,12 @@ class ModelFile {
   [[nodiscard]] const std::vector<std::filesystem::path>& sources() const { return sources_; }
 
  private:
-  class Reader;
+  class Builder;
 
   std::unique_ptr<Learner> learner_;
-  std::shared_ptr<Reader> reader_;
+  std::shared_ptr<Builder> builder_;
   std::vector<Step> steps_;
-  Combine combine_ = Combine::by_default;
+  Combine combine_;
   std::vector<std::filesystem::path> sources_;
   std::vector<std::string> notes_;
 };

@@ -20,6 +20,10 @@ void append_keys(const Map& map, std::vector<std::string>& keys) {
   for (const auto& [key, value] : map) keys.push_back(key);
 }
 
+const std::string& name_of(const ExpressionSpec& expression) {
+  return expression.key.empty() ? expression.text : expression.key;
+}
+
 /// A stand-in for a part that failed: as wide as the slice that it asks for, or else as its widest argument.
 Value guess(const Part& part, const std::vector<Term>& earlier, Graph& graph) {
   double width = 1;
@@ -36,20 +40,20 @@ Value guess(const Part& part, const std::vector<Term>& earlier, Graph& graph) {
 
 }  // namespace
 
-Expression expression_of(const Setting& setting) {
-  if (setting.type == Setting::Type::text) return Expression::parse(setting.text(), setting.place);
-  return {{{.kind = Part::Kind::number, .place = setting.place, .number = setting.number()}}};
+Expression expression_of(const ExpressionSpec& expression) {
+  if (!expression.number) return Expression::parse(expression.text, expression.place);
+  return {{{.kind = Part::Kind::number, .place = expression.place, .number = *expression.number}}};
 }
 
-void require_name(const Setting& setting) {
-  if (is_name(setting.key)) return;
-  throw Error(fmt::format("'{}' cannot be a name", setting.key), setting.key_place, "use letters, digits and _");
+void require_name(const Text& name) {
+  if (is_name(name.text)) return;
+  throw Error(fmt::format("'{}' cannot be a name", name.text), name.place, "use letters, digits and _");
 }
 
-Names::Names(const std::vector<Setting>& constants) {
-  for (const Setting& constant : constants) {
-    require_name(constant);
-    constants_.emplace(constant.key, constant);
+Names::Names(const Entries<ExpressionSpec>& constants) {
+  for (const auto& [name, expression] : constants) {
+    require_name(name);
+    constants_.emplace(name.text, expression);
   }
 }
 
@@ -81,25 +85,29 @@ std::vector<std::string> Names::column_names() const {
   return known;
 }
 
-Group Names::group(const std::string& name) {
-  if (!is_column(name))
-    throw Error(fmt::format("unknown group or column '{}'", name), {}, suggest(name, column_names()));
-  if (!groups_.contains(name)) add_group(name, {name}, {});
-  return learner_->model().group(name);
+Group Names::group(const Text& name) {
+  if (!is_column(name.text))
+    throw Error(fmt::format("unknown group or column '{}'", name.text), name.place, suggest(name.text, column_names()));
+  if (!groups_.contains(name.text)) blame(name.place, [&] { add_group(name.text, {name.text}, {}); });
+  return learner_->model().group(name.text);
 }
 
-void Names::add_net(const Setting& table, Net net) {
-  require_name(table);
-  if (is_function(table.key) || !nets_.emplace(table.key, std::move(net)).second) {
-    throw Error(fmt::format("'{}' is already the name of a function, net or plant", table.key), table.key_place);
+std::string column_named(const Text& name, const Table& table) {
+  return blame(name.place, [&] { return table.column(name.text).name(); });
+}
+
+void Names::add_net(const Text& name, Net net) {
+  require_name(name);
+  if (is_function(name.text) || !nets_.emplace(name.text, std::move(net)).second) {
+    throw Error(fmt::format("'{}' is already the name of a function, net or plant", name.text), name.place);
   }
 }
 
-Net& Names::net(const std::string& name) {
-  if (const auto found = nets_.find(name); found != nets_.end()) return found->second;
+Net& Names::net(const Text& name) {
+  if (const auto found = nets_.find(name.text); found != nets_.end()) return found->second;
   std::vector<std::string> known = function_names();
   append_keys(nets_, known);
-  throw Error(fmt::format("unknown function or net '{}'", name), {}, suggest(name, known));
+  throw Error(fmt::format("unknown function or net '{}'", name.text), name.place, suggest(name.text, known));
 }
 
 Term Names::look_up(const Part& part, Graph& graph, const Local& local) {
@@ -107,10 +115,8 @@ Term Names::look_up(const Part& part, Graph& graph, const Local& local) {
   if (std::optional<Term> term = local.find ? local.find(part) : std::nullopt) return *term;
   if (part.kind == Part::Kind::word) return group(name);
   if (const auto found = constants_.find(name); found != constants_.end()) {
-    Setting& constant = found->second;
-    constant.scalar = without_cycles(name, [&] { return number(constant); });
-    constant.type = Setting::Type::number;
-    return constant.scalar;
+    ExpressionSpec& constant = found->second;
+    return constant.number.emplace(without_cycles(name, [&] { return number(constant); }));
   }
   if (name == "pi" && !groups_.contains(name)) return std::numbers::pi;
   if (is_column(name)) {
@@ -184,22 +190,28 @@ Term Names::evaluate(const Expression& expression, Graph graph, const Local& loc
   return terms.back();
 }
 
-Value Names::value(const Setting& setting) {
+Value Names::value(const ExpressionSpec& expression) {
   Graph graph = learner_->graph();
-  return as_value(evaluate(expression_of(setting), graph, {}), graph);
+  return as_value(evaluate(expression_of(expression), graph, {}), graph);
 }
 
-double Names::number(const Setting& setting) {
-  const Term term = evaluate(expression_of(setting), Graph(), {});
+double Names::number(const ExpressionSpec& expression) {
+  const Term term = evaluate(expression_of(expression), Graph(), {});
   const auto* result = std::get_if<double>(&term);
   if (result == nullptr || !std::isfinite(*result)) {
-    throw Error(fmt::format("'{}' must be a finite constant", setting.key), setting.place);
+    throw Error(fmt::format("'{}' must be a finite constant", name_of(expression)), expression.place);
   }
   return *result;
 }
 
-std::size_t Names::count(const Setting& setting, std::size_t least) {
-  return setting.blame([&] { return as_count(number(setting), least, "'" + setting.key + "'"); });
+std::vector<double> Names::numbers(const ExpressionSpecs& expressions) {
+  std::vector<double> values;
+  for (const ExpressionSpec& expression : expressions) values.push_back(number(expression));
+  return values;
+}
+
+std::size_t Names::count(const ExpressionSpec& expression, std::size_t least) {
+  return blame(expression.place, [&] { return as_count(number(expression), least, "'" + name_of(expression) + "'"); });
 }
 
 }  // namespace weft

@@ -3,8 +3,7 @@
 #include <map>
 
 #include "weft/models/spec/functions.hpp"
-#include "weft/models/spec/setting.hpp"
-#include "weft/models/train/learner.hpp"
+#include "weft/models/spec/spec.hpp"
 
 namespace weft {
 
@@ -20,7 +19,7 @@ class Names {
     bool lenient = false;
   };
 
-  explicit Names(const std::vector<Setting>& constants);
+  explicit Names(const Entries<ExpressionSpec>& constants);
   Names(const Names&) = delete;
   Names& operator=(const Names&) = delete;
   ~Names() = default;
@@ -29,19 +28,20 @@ class Names {
   void attach(Learner& learner) { learner_ = &learner; }
   void add_group(const std::string& name, const std::vector<std::string>& patterns, const std::optional<Scale>& scale);
   /// A group, or a single column by its own name.
-  Group group(const std::string& name);
-  void add_net(const Setting& table, Net net);
-  [[nodiscard]] Net& net(const std::string& name);
+  Group group(const Text& name);
+  void add_net(const Text& name, Net net);
+  [[nodiscard]] Net& net(const Text& name);
 
   /// Whether an expression has called `net` on `group` itself, and got a value of this width.
   [[nodiscard]] bool has_mapped(const std::string& net, const std::string& group, std::size_t width) const;
   [[nodiscard]] const Table& table() const { return learner_->table(); }
 
   Term evaluate(const Expression& expression, Graph graph, const Local& local);
-  Value value(const Setting& setting);
-  /// A number, or an expression of constants in quotes.
-  double number(const Setting& setting);
-  std::size_t count(const Setting& setting, std::size_t least = 0);
+  Value value(const ExpressionSpec& expression);
+  /// A number, or an expression of constants.
+  double number(const ExpressionSpec& expression);
+  std::vector<double> numbers(const ExpressionSpecs& expressions);
+  std::size_t count(const ExpressionSpec& expression, std::size_t least = 0);
 
  private:
   Term evaluate_part(const Expression& expression, const Expression::Part& part, const std::vector<Term>& earlier,
@@ -54,7 +54,7 @@ class Names {
   template <class Action>
   auto without_cycles(const std::string& name, Action action);
 
-  std::map<std::string, Setting> constants_;
+  std::map<std::string, ExpressionSpec> constants_;
   std::map<std::string, Value> groups_;
   std::map<std::string, Net> nets_;
   struct NetCall {
@@ -68,10 +68,12 @@ class Names {
   std::vector<std::string> open_;
 };
 
-/// A number, or text to parse.
-Expression expression_of(const Setting& setting);
+Expression expression_of(const ExpressionSpec& expression);
+
+/// The name as the table spells it.
+std::string column_named(const Text& name, const Table& table);
 
 /// Refuses a key that an expression could not name.
-void require_name(const Setting& setting);
+void require_name(const Text& name);
 
 }  // namespace weft

@@ -114,8 +114,6 @@ const std::vector<Setting>& Setting::entries() const {
   return children;
 }
 
-std::filesystem::path Setting::path() const { return std::filesystem::path(place.source->name).parent_path() / text(); }
-
 std::size_t Setting::one_of(const std::vector<std::string>& options) const {
   const auto found = std::ranges::find(options, text());
   if (found != options.end()) return static_cast<std::size_t>(found - options.begin());
@@ -123,12 +121,6 @@ std::size_t Setting::one_of(const std::vector<std::string>& options) const {
 }
 
 std::vector<Setting> Setting::items() const { return type == Type::list ? children : std::vector{*this}; }
-
-std::vector<std::string> Setting::texts() const {
-  std::vector<std::string> result;
-  for (const Setting& item : items()) result.push_back(item.text());
-  return result;
-}
 
 std::vector<Setting> Setting::entries(const std::string& name) const {
   const Setting* table = find(name);
@@ -151,15 +143,6 @@ void Setting::allow(const std::vector<std::string>& keys) const {
     if (std::ranges::count(keys, entry.key) != 0) continue;
     throw Error(fmt::format("unknown key '{}'", entry.key), entry.key_place, suggest(entry.key, keys));
   }
-}
-
-const Place& Setting::place_for(const Error& error) const {
-  const auto is_named = [&](const Setting& entry) {
-    return error.message().starts_with(entry.key + " ") ||
-           error.message().find("'" + entry.key + "'") != std::string::npos;
-  };
-  const auto named = std::ranges::find_if(children, is_named);
-  return type == Type::table && named != children.end() ? named->key_place : place;
 }
 
 void Setting::overlay(const Setting& changes) {

@@ -18,13 +18,10 @@ struct Setting {
   [[nodiscard]] bool flag() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] const std::string& text() const;
-  /// Relative to the file that names it.
-  [[nodiscard]] std::filesystem::path path() const;
   /// The position of the text among `options`.
   [[nodiscard]] std::size_t one_of(const std::vector<std::string>& options) const;
   /// A list's items. Any other value is a list of itself.
   [[nodiscard]] std::vector<Setting> items() const;
-  [[nodiscard]] std::vector<std::string> texts() const;
 
   /// A table's entries, in the order of the file.
   [[nodiscard]] const std::vector<Setting>& entries() const;
@@ -38,18 +35,6 @@ struct Setting {
   /// Lays `changes` over this. Tables merge. A table laid over a list of tables has patterns for keys, which select
   /// items by their `name` or their number from 1. An empty table removes its key. Anything else is replaced.
   void overlay(const Setting& changes);
-
-  /// Runs `action`. An error of its that has no place gets this one, or that of an entry which it names.
-  template <class Action>
-  decltype(auto) blame(Action action) const {  // NOLINT(modernize-use-nodiscard): some actions give nothing
-    try {
-      return action();
-    } catch (const Error& error) {
-      throw error.at(place_for(error));
-    }
-  }
-
-  [[nodiscard]] const Place& place_for(const Error& error) const;
 
   Type type = Type::table;
   std::string key;

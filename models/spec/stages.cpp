@@ -4,141 +4,130 @@
 
 #include <fmt/format.h>
 
+#include "weft/models/spec/schema.hpp"
+
 namespace weft {
 namespace {
 
-class StageReader {
- public:
-  StageReader(const Setting& table, Names& names) : table_(table), names_(names) {}
+using Optimizer = StageSpec::Optimizer;
 
-  Stage read() && {
-    // clang-format off
-    table_.allow({"name", "loss", "train", "freeze", "from", "borrow", "optimizer", "rate", "momentum", "decay", "beta1",
-                  "beta2", "epsilon", "evidence", "prior", "schedule", "clip", "keep_optimizer", "epochs", "batch",
-                  "batches_per_epoch", "window", "segment", "burn_in", "warmup", "shuffle", "monitor", "target", "bits",
-                  "stop_at_target", "patience", "until", "check_every", "own_starts"});
-    // clang-format on
-    if_given("name", [&](const Setting& s) { stage_.name = s.text(); });
-    if_given("train", [&](const Setting& s) { stage_.train = s.texts(); });
-    if_given("freeze", [&](const Setting& s) { stage_.freeze = s.texts(); });
-    stage_.optimizer = read_optimizer();
-    if_given("schedule",
-             [&](const Setting& s) { stage_.schedule = Schedule(s.one_of({"constant", "cosine", "linear"})); });
-    if_given("clip", [&](const Setting& s) { stage_.clip = names_.number(s); });
-    if_given("keep_optimizer", [&](const Setting& s) { stage_.keep_optimizer = s.flag(); });
-    read_pace();
-    read_stop_rule();
+void refuse_settings_of_other_optimizers(StageSpec spec) {
+  using Words = std::vector<std::string>;
+  static const std::vector<std::pair<Words, Words>> keys_by_owners{
+      {{"adam"}, {"beta1", "beta2", "epsilon"}},
+      {{"sgd"}, {"momentum"}},
+      {{"lm"}, {"evidence", "prior"}},
+      {{"adam", "sgd"}, {"rate", "schedule", "clip", "batch", "batches_per_epoch", "window"}}};
+  const std::string chosen = word_for(spec.optimizer.value_or(Optimizer::adam));
+  Words given;
+  visit_fields(spec, [&](const std::string& key, const auto& field) {
+    if constexpr (requires { field.has_value(); }) given.resize(given.size() + (field ? 1 : 0), key);
+  });
+  for (const auto& [owners, keys] : keys_by_owners) {
+    const auto key = std::ranges::find_first_of(keys, given);
+    if (key == keys.end() || std::ranges::count(owners, chosen) != 0) continue;
+    throw Error(fmt::format("'{}' is not a setting of \"{}\"", *key, chosen), spec.origin.of(*key),
+                fmt::format("it needs optimizer = \"{}\"", fmt::join(owners, "\" or \"")));
+  }
+}
+
+class StageBuilder {
+ public:
+  StageBuilder(const StageSpec& spec, Names& names) : spec_(spec), names_(names) {}
+
+  Stage build() && {
+    stage_.name = spec_.name.value_or("").text;
+    stage_.train = strings_of(spec_.train.value_or(std::vector<Text>()));
+    stage_.freeze = strings_of(spec_.freeze);
+    stage_.optimizer = optimizer();
+    stage_.schedule = spec_.schedule.value_or(stage_.schedule);
+    stage_.clip = number(spec_.clip);
+    stage_.keep_optimizer = spec_.keep_optimizer.value_or(false);
+    set_pace();
+    set_stop_rule(stage_.stop);
     return std::move(stage_);
   }
 
  private:
-  void if_given(const std::string& key, const std::function<void(const Setting&)>& use) const {
-    if (const Setting* setting = table_.find(key)) use(*setting);
+  std::optional<double> number(const std::optional<ExpressionSpec>& expression) {
+    return expression ? std::optional(names_.number(*expression)) : std::nullopt;
   }
 
-  Method read_optimizer() {
-    const std::vector<std::string> names{"adam", "sgd", "lm", "lbfgs"};
-    const Setting* setting = table_.find("optimizer");
-    const std::string& name = names[setting == nullptr ? 0 : setting->one_of(names)];
-    only_for({"adam"}, {"beta1", "beta2", "epsilon"}, name);
-    only_for({"sgd"}, {"momentum"}, name);
-    only_for({"lm"}, {"evidence", "prior"}, name);
-    only_for({"adam", "sgd"}, {"rate", "schedule", "clip", "batch", "batches_per_epoch", "window"}, name);
-    if (name == "adam") {
-      Adam adam;
-      settings({{"rate", &adam.rate},
-                {"beta1", &adam.beta1},
-                {"beta2", &adam.beta2},
-                {"epsilon", &adam.epsilon},
-                {"decay", &adam.decay}});
-      return adam;
+  void set_count(std::size_t& target, const std::optional<ExpressionSpec>& expression, std::size_t least) {
+    if (expression) target = names_.count(*expression, least);
+  }
+
+  std::optional<std::size_t> count_or_all(const std::optional<ExpressionSpec>& expression, std::size_t least) {
+    if (!expression) return std::nullopt;
+    return expression->text == "all" ? all : names_.count(*expression, least);
+  }
+
+  /// A list has a number for each member.
+  void set(double& target, const std::string& key, const std::optional<OneOrMany>& setting) {
+    if (!setting) return;
+    if (const auto* one = std::get_if<ExpressionSpec>(&*setting)) {
+      target = names_.number(*one);
+      return;
     }
-    if (name == "sgd") {
-      Sgd sgd;
-      settings({{"rate", &sgd.rate}, {"momentum", &sgd.momentum}, {"decay", &sgd.decay}});
+    const std::vector<double>& values = stage_.by_member[key] = names_.numbers(std::get<ExpressionSpecs>(*setting));
+    // The largest stands for the list where the optimiser checks its range, or asks whether it is used at all.
+    if (!values.empty()) target = std::ranges::max(values);
+  }
+
+  Method optimizer() {
+    double decay = 0;
+    set(decay, "decay", spec_.decay);
+    if (spec_.optimizer == Optimizer::lbfgs) return Lbfgs{decay};
+    if (spec_.optimizer == Optimizer::lm)
+      return LevenbergMarquardt{decay, spec_.evidence.value_or(false), number(spec_.prior)};
+    if (spec_.optimizer == Optimizer::sgd) {
+      Sgd sgd{.decay = decay};
+      set(sgd.rate, "rate", spec_.rate);
+      set(sgd.momentum, "momentum", spec_.momentum);
       return sgd;
     }
-    LevenbergMarquardt lm;
-    if_given("decay", [&](const Setting& s) { lm.decay = names_.number(s); });
-    if_given("evidence", [&](const Setting& s) { lm.evidence = s.flag(); });
-    if_given("prior", [&](const Setting& s) { lm.prior = names_.number(s); });
-    return name == "lm" ? Method(lm) : Lbfgs{lm.decay};
+    Adam adam{.decay = decay};
+    set(adam.rate, "rate", spec_.rate);
+    set(adam.beta1, "beta1", spec_.beta1);
+    set(adam.beta2, "beta2", spec_.beta2);
+    set(adam.epsilon, "epsilon", spec_.epsilon);
+    return adam;
   }
 
-  void only_for(const std::vector<std::string>& owners, const std::vector<std::string>& keys,
-                const std::string& chosen) const {
-    if (std::ranges::count(owners, chosen) != 0) return;
-    for (const std::string& key : keys) {
-      if_given(key, [&](const Setting& s) {
-        throw Error(fmt::format("'{}' is not a setting of \"{}\"", key, chosen), s.key_place,
-                    fmt::format("it needs optimizer = \"{}\"", fmt::join(owners, "\" or \"")));
-      });
-    }
+  void set_pace() {
+    set_count(stage_.epochs, spec_.epochs, 0);
+    set_count(stage_.batches_per_epoch, spec_.batches_per_epoch, 1);
+    set_count(stage_.segment, spec_.segment, 1);
+    set_count(stage_.burn_in, spec_.burn_in, 0);
+    set_count(stage_.window, spec_.window, 1);
+    stage_.batch = count_or_all(spec_.batch, 1);
+    stage_.warmup = count_or_all(spec_.warmup, 0);
+    stage_.own_starts = spec_.own_starts.value_or(false);
+    const std::variant<bool, Shuffle> shuffle = spec_.shuffle.value_or(true);
+    const bool* shuffles = std::get_if<bool>(&shuffle);
+    stage_.shuffle = shuffles == nullptr ? std::get<Shuffle>(shuffle) : (*shuffles ? Shuffle::records : Shuffle::none);
   }
 
-  /// Each is a number, or a list with one for each member.
-  void settings(const std::map<std::string, double*>& targets) {
-    for (const auto& [key, target] : targets) {
-      const Setting* setting = table_.find(key);
-      if (setting == nullptr) continue;
-      if (setting->type != Setting::Type::list) {
-        *target = names_.number(*setting);
-        continue;
-      }
-      std::vector<double>& values = stage_.by_member[key];
-      for (const Setting& item : setting->items()) values.push_back(names_.number(item));
-      // The largest stands for the list where the optimiser checks its range, or asks whether it is used at all.
-      if (!values.empty()) *target = std::ranges::max(values);
-    }
+  void set_stop_rule(StopRule& rule) {
+    if (spec_.monitor) rule.monitor = names_.value(*spec_.monitor);
+    if (spec_.target && spec_.bits) throw Error("give 'target' or 'bits', not both", spec_.origin.of("bits"));
+    rule.target = spec_.bits ? mse_of_bits(names_.number(*spec_.bits)) : number(spec_.target);
+    rule.at_target = spec_.stop_at_target.value_or(true);
+    rule.steep = spec_.until == StageSpec::Until::steep;
+    set_count(rule.patience, spec_.patience, 1);
+    set_count(rule.every, spec_.check_every, 1);
   }
 
-  void count(const std::string& key, std::size_t& target, std::size_t least) {
-    if_given(key, [&](const Setting& s) { target = names_.count(s, least); });
-  }
-
-  std::size_t count_or_all(const Setting& setting, std::size_t least) {
-    return setting.string == "all" ? all : names_.count(setting, least);
-  }
-
-  void read_pace() {
-    count("epochs", stage_.epochs, 0);
-    count("batches_per_epoch", stage_.batches_per_epoch, 1);
-    count("segment", stage_.segment, 1);
-    count("burn_in", stage_.burn_in, 0);
-    if_given("own_starts", [&](const Setting& s) { stage_.own_starts = s.flag(); });
-    count("window", stage_.window, 1);
-    if_given("batch", [&](const Setting& s) { stage_.batch = count_or_all(s, 1); });
-    if_given("warmup", [&](const Setting& s) { stage_.warmup = count_or_all(s, 0); });
-    if_given("shuffle", [&](const Setting& s) {
-      if (s.type == Setting::Type::text && s.one_of({"steps"}) == 0) {
-        stage_.shuffle = Shuffle::steps;
-      } else {
-        stage_.shuffle = s.flag() ? Shuffle::records : Shuffle::none;
-      }
-    });
-  }
-
-  void read_stop_rule() {
-    StopRule& rule = stage_.stop;
-    if_given("monitor", [&](const Setting& s) { rule.monitor = names_.value(s); });
-    if_given("target", [&](const Setting& s) { rule.target = names_.number(s); });
-    if_given("bits", [&](const Setting& s) {
-      if (rule.target) throw Error("give 'target' or 'bits', not both", s.key_place);
-      rule.target = mse_of_bits(names_.number(s));
-    });
-    if_given("stop_at_target", [&](const Setting& s) { rule.at_target = s.flag(); });
-    if_given("until", [&](const Setting& s) { rule.steep = s.one_of({"steep"}) == 0; });
-    count("patience", rule.patience, 1);
-    count("check_every", rule.every, 1);
-  }
-
-  const Setting& table_;
+  const StageSpec& spec_;
   Names& names_;
   Stage stage_;
 };
 
 }  // namespace
 
-Stage read_stage(const Setting& table, Names& names) { return StageReader(table, names).read(); }
+Stage build_stage(const StageSpec& spec, Names& names) {
+  refuse_settings_of_other_optimizers(spec);
+  return StageBuilder(spec, names).build();
+}
 
 }  // namespace weft

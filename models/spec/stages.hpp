@@ -5,6 +5,6 @@
 namespace weft {
 
 /// The settings of a `[[stage]]` table. Its loss and the weights that it borrows are left to the caller.
-Stage read_stage(const Setting& table, Names& names);
+Stage build_stage(const StageSpec& spec, Names& names);
 
 }  // namespace weft

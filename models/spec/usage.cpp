@@ -12,57 +12,39 @@ namespace {
 using Part = Expression::Part;
 using NameSet = std::set<std::string>;
 
-/// The texts of the parts of one kind, in those of `entries` that are expressions.
-NameSet parts_of(const std::vector<Setting>& entries, Part::Kind kind) {
-  NameSet texts;
-  for (const Setting& entry : entries) {
-    for (const Part& part : entry.type == Setting::Type::text ? expression_of(entry).parts : std::vector<Part>()) {
-      if (part.kind == kind) texts.insert(part.text);
-    }
+void add_parts(const ExpressionSpec& expression, Part::Kind kind, NameSet& texts) {
+  for (const Part& part : expression_of(expression).parts) {
+    if (part.kind == kind) texts.insert(part.text);
   }
+}
+
+NameSet parts_of(const Entries<ExpressionSpec>& entries, Part::Kind kind) {
+  NameSet texts;
+  for (const auto& [name, expression] : entries) add_parts(expression, kind, texts);
   return texts;
 }
 
-bool is_loaded(const Setting& net) { return net.find("from") != nullptr; }
-
 /// What the equations of the nets read beside their own names.
-NameSet read_by_nets(const Setting& document) {
+NameSet read_by_nets(const ModelSpec& spec) {
   NameSet names;
-  for (const Setting& net : document.entries("net")) {
-    for (const std::string& name : is_loaded(net) ? NameSet() : parts_of(net.entries(), Part::Kind::name)) {
-      if (name != "x" && net.find(name) == nullptr) names.insert(name);
+  for (const auto& net : spec.nets) {
+    const auto* equations = std::get_if<Equations>(&net.value);
+    for (const std::string& name : equations == nullptr ? NameSet() : parts_of(*equations, Part::Kind::name)) {
+      if (name != "x" && value_named(*equations, name) == nullptr) names.insert(name);
     }
   }
   return names;
 }
 
-NameSet keys_of(const std::vector<Setting>& entries) {
-  NameSet keys;
-  for (const Setting& entry : entries) keys.insert(entry.key);
-  return keys;
-}
-
-NameSet read_by_stages(const Setting& document) {
-  const Setting* stages = document.find("stage");
-  std::vector<Setting> expressions;
-  for (const Setting& stage : stages == nullptr ? std::vector<Setting>() : stages->items()) {
-    std::ranges::copy_if(stage.entries(), std::back_inserter(expressions),
-                         [](const Setting& entry) { return entry.key == "loss" || entry.key == "monitor"; });
-  }
-  return parts_of(expressions, Part::Kind::name);
-}
-
 /// In the order of the table. A name that is no group and no column is left for the graph to refuse.
-std::vector<std::string> columns_named(const NameSet& names, const Setting& document, const Table& table) {
-  const Setting* groups = document.find("columns");
-  const NameSet constants = keys_of(document.entries("let"));
+std::vector<std::string> columns_named(const NameSet& names, const ModelSpec& spec, const Table& table) {
   NameSet found;
   for (const std::string& name : names) {
-    if (const Setting* group = groups == nullptr ? nullptr : groups->find(name)) {
-      for (const Setting& pattern : group->items())
-        std::ranges::copy(pattern.blame([&] { return table.expand({pattern.text()}); }),
+    if (const auto* patterns = value_named(spec.columns, name)) {
+      for (const Text& pattern : *patterns)
+        std::ranges::copy(blame(pattern.place, [&] { return table.expand({pattern.text}); }),
                           std::inserter(found, found.end()));
-    } else if (table.has(name) && !constants.contains(name)) {
+    } else if (table.has(name) && value_named(spec.let, name) == nullptr) {
       found.insert(table.column(name).name());
     }
   }
@@ -73,32 +55,36 @@ std::vector<std::string> columns_named(const NameSet& names, const Setting& docu
 
 }  // namespace
 
-bool is_equation_alone(const Setting& document) {
+bool is_equation_alone(const ModelSpec& spec) {
   NameSet called;
-  for (const Setting& net : document.entries("net")) {
-    if (is_loaded(net)) return false;
-    called.merge(parts_of(net.entries(), Part::Kind::call));
+  for (const auto& net : spec.nets) {
+    if (!std::holds_alternative<Equations>(net.value)) return false;
+    called.merge(parts_of(std::get<Equations>(net.value), Part::Kind::call));
   }
   return called.erase("param") > 0 && std::ranges::none_of(called, makes_weights);
 }
 
-std::vector<std::string> patterns_of(const Setting& document, const std::string& name) {
-  const Setting* groups = document.find("columns");
-  const Setting* group = groups == nullptr ? nullptr : groups->find(name);
-  return group == nullptr ? std::vector{name} : group->texts();
+std::vector<std::string> patterns_of(const ModelSpec& spec, const std::string& name) {
+  const auto* patterns = value_named(spec.columns, name);
+  return patterns == nullptr ? std::vector{name} : strings_of(*patterns);
 }
 
-ColumnUsage::ColumnUsage(const Setting& document, const Table& table) {
-  const std::vector<Setting> predictions = document.entries("predict");
-  NameSet names = parts_of(predictions, Part::Kind::name);
-  names.merge(read_by_nets(document));
-  targets = columns_named(keys_of(predictions), document, table);
-  inputs = columns_named(names, document, table);
+ColumnUsage::ColumnUsage(const ModelSpec& spec, const Table& table) {
+  NameSet names = parts_of(spec.predict, Part::Kind::name);
+  names.merge(read_by_nets(spec));
+  inputs = columns_named(names, spec, table);
 
-  names.merge(keys_of(predictions));
-  names.merge(keys_of(document.entries("columns")));
-  names.merge(read_by_stages(document));
-  all = columns_named(names, document, table);
+  NameSet predicted;
+  for (const auto& prediction : spec.predict) predicted.insert(prediction.name.text);
+  targets = columns_named(predicted, spec, table);
+
+  names.merge(predicted);
+  for (const auto& group : spec.columns) names.insert(group.name.text);
+  for (const StageSpec& stage : spec.stages) {
+    for (const ExpressionSpec& expression : {stage.loss, stage.monitor.value_or(0)})
+      add_parts(expression, Part::Kind::name, names);
+  }
+  all = columns_named(names, spec, table);
 }
 
 }  // namespace weft

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "weft/graph/ir/cancel.hpp"
+
 namespace weft {
 
 Cohort::Cohort(const StageContext& context, std::size_t first_member)
     : context_(&context),
       first_(first_member),
-      referees_(std::min(context.lanes, context.members - first_), Referee(context.stage.stop)),
-      running_(referees_.size()),
+      stopping_(std::min(context.lanes, context.members - first_), EarlyStopping(context.stage.stop)),
+      running_(stopping_.size()),
       losses_(context.lanes),
       scores_(context.lanes) {}
 
@@ -51,6 +53,7 @@ void Cohort::advance(std::chrono::steady_clock::time_point deadline) {
     check_if_due();
   }
   while (!finished()) {
+    throw_if_cancelled();
     // Whoever hears of the pause is told the last epoch's loss.
     const bool may_pause = !context_->has_costly_losses || is_late();
     run_epoch(may_pause) ? check_if_due() : check(stepper_->ending());
@@ -73,8 +76,8 @@ void Cohort::show_weights(Store& store) const {
     stepper_->read(n, values);
     const std::size_t size = values.size() / context_->lanes;
     std::vector<double>& shown = store.at(stepper_->learnt()[n].name());
-    for (std::size_t member = 0; member < referees_.size(); ++member) {
-      if (referees_[member]) std::copy_n(&values[member * size], size, &shown[(first_ + member) * size]);
+    for (std::size_t member = 0; member < stopping_.size(); ++member) {
+      if (stopping_[member]) std::copy_n(&values[member * size], size, &shown[(first_ + member) * size]);
     }
   }
 }
@@ -82,14 +85,14 @@ void Cohort::show_weights(Store& store) const {
 void Cohort::archive(Archive& state) {
   state(epoch_, next_point_);
   state.fixed(losses_);
-  for (std::optional<Referee>& referee : referees_) {
-    bool runs = referee.has_value();
+  for (std::optional<EarlyStopping>& stopping : stopping_) {
+    bool runs = stopping.has_value();
     state(runs);
-    if (!referee) continue;
+    if (!stopping) continue;
     if (runs) {
-      state(*referee);
+      state(*stopping);
     } else {
-      referee.reset();
+      stopping.reset();
       --running_;
     }
   }
@@ -113,8 +116,8 @@ bool Cohort::run_epoch(bool needs_losses) {
 }
 
 void Cohort::note_losses(bool plots) {
-  for (std::size_t member = 0; member < referees_.size(); ++member) {
-    if (!referees_[member]) continue;
+  for (std::size_t member = 0; member < stopping_.size(); ++member) {
+    if (!stopping_[member]) continue;
     if (!std::isfinite(losses_[member])) {
       end(member, Ending::diverged);
     } else if (plots) {
@@ -134,12 +137,12 @@ void Cohort::check(std::optional<Ending> last) {
   has_read_all_ = false;
   scorer_->run(scorer_.ports(), context_->scored_rows);
   scorer_.take_means(scores_);
-  for (std::size_t member = 0; member < referees_.size(); ++member) {
-    std::optional<Referee>& referee = referees_[member];
-    if (!referee) continue;
-    const auto [keeps, ending] = referee->judge(epoch_, scores_[member], last.has_value(), outcome(member));
+  for (std::size_t member = 0; member < stopping_.size(); ++member) {
+    std::optional<EarlyStopping>& stopping = stopping_[member];
+    if (!stopping) continue;
+    const auto [keeps, ending] = stopping->judge(epoch_, scores_[member], last.has_value(), outcome(member));
     if (keeps) keep(member);
-    if (const auto why = ending ? ending : last; why && referee) end(member, *why);
+    if (const auto why = ending ? ending : last; why && stopping) end(member, *why);
   }
 }
 
@@ -172,9 +175,9 @@ void Cohort::end(std::size_t member, Ending ending) {
   if (ending != Ending::diverged && !result.curve.empty() && result.curve.back().epoch != epoch_) {
     result.curve.push_back({epoch_, losses_[member]});
   }
-  std::optional<Referee>& referee = referees_[member];
-  if (ending == Ending::diverged && referee && !referee->has_improved()) result.score = std::nan("");
-  referee.reset();
+  std::optional<EarlyStopping>& stopping = stopping_[member];
+  if (ending == Ending::diverged && stopping && !stopping->has_improved()) result.score = std::nan("");
+  stopping.reset();
   --running_;
 }
 

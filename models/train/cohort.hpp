@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "weft/models/train/referee.hpp"
+#include "weft/models/train/early_stopping.hpp"
 #include "weft/models/train/stepper.hpp"
 
 namespace weft {
@@ -67,8 +67,8 @@ class Cohort {
     std::vector<double> values;  // at the last check
   };
   std::vector<Learnt> learnt_;
-  bool has_read_all_ = false;                     // at this check, of those that the scorer does not need too
-  std::vector<std::optional<Referee>> referees_;  // of the members that still run
+  bool has_read_all_ = false;                           // at this check, of those that the scorer does not need too
+  std::vector<std::optional<EarlyStopping>> stopping_;  // of the members that still run
   std::size_t running_;
   std::size_t epoch_ = 0;
   std::size_t next_point_ = 1;

@@ -28,7 +28,8 @@ Learner::Learner(Table table, LearnerOptions options)
   if (!options_.related.empty()) options_.jointly_related.push_back(options_.related);
   const bool allows_missing = options_.fills_missing || !options_.required.empty();
   if (options_.sequence.declared && (allows_missing || !options_.jointly_related.empty())) {
-    throw Error(
+    throw SettingError(
+        allows_missing ? "missing" : "related",
         fmt::format("'{}' is for independent rows, not for a sequence", allows_missing ? "missing" : "related"));
   }
   std::ranges::copy(notes_on_incomplete_rows(given_, options_.required), std::back_inserter(notes_));
@@ -46,11 +47,11 @@ Learner::Learner(Table table, LearnerOptions options)
 Table Learner::screened(const Table& source) {
   std::vector<std::string> columns = options_.screened;
   std::erase_if(columns, [&](const std::string& name) { return !source.has(name); });
-  const WildCells wild(source, columns, options_.sequence.declared);
+  const WildCells wild(source, columns, options_.sequence.declared || options_.expects_peaks);
   if (wild.found.empty()) return source;
   if (options_.sequence.declared) {
     throw Error(wild.description(), source.column(wild.found[0].name).place(wild.found[0].rows[0]),
-                "mend it, or delete its row if a column tells the time; if it is true, give --keep-outliers, or "
+                "mend it, or delete its row if a column tells the time; if it is true, give `keep_outliers`, or "
                 "outliers = \"keep\" under [data]");
   }
   notes_.push_back(wild.note());
@@ -75,10 +76,10 @@ void Learner::hold_out() {
     validation_rows_ = Rows::all(*own, options_.sequence).complete_in(*own, options_.required);
   }
   if (options_.folds == 0) return;
-  if (!validation_rows_.rows.empty()) throw Error("give 'validation' or 'folds', not both");
+  if (!validation_rows_.rows.empty()) throw SettingError("folds", "give 'validation' or 'folds', not both");
   if (options_.graph.members % options_.folds != 0) {
-    throw Error(
-        fmt::format("folds = {0} needs a multiple of {0} members, not {1}", options_.folds, options_.graph.members));
+    throw SettingError("folds", fmt::format("folds = {0} needs a multiple of {0} members, not {1}", options_.folds,
+                                            options_.graph.members));
   }
   dataset_.training.inputs[Dataset::fold_input] = training_rows_.folds(options_.folds, options_.graph.seed);
 }
@@ -250,7 +251,7 @@ void Learner::prepare(const Value& loss, const Stage& stage) {
 void Learner::check(const Value& loss, const Stage& stage) {
   prepare(loss, stage);
   if (stage.own_starts && (stage.segment != 0 || start_weights({loss}).empty()))
-    throw Error("'own_starts' needs whole records, and a prev whose start is a param");
+    throw SettingError("own_starts", "'own_starts' needs whole records, and a prev whose start is a param");
   check_stage(loss, dataset_, stage);
 }
 
@@ -273,9 +274,9 @@ const History& Learner::train(const Value& loss, const Stage& stage, const RunOp
   return model_.history.back();
 }
 
-Model Learner::result(Combine combine) const { return combined(model_.sound_members(), combine); }
+Model Learner::result(Combine combine) const { return combined(model_, model_.sound_members(), combine); }
 
-Model Learner::combined(std::vector<std::size_t> members, Combine combine) const {
+Model Learner::combined(const Model& model, std::vector<std::size_t> members, Combine combine) const {
   const auto is_one_number = [](const Variable& variable) { return variable.type.shape == Shape(); };
   if (combine == Combine::by_default) {
     combine = model_.inversion || std::ranges::all_of(model_.graph.variables(), is_one_number) ? Combine::best
@@ -283,7 +284,7 @@ Model Learner::combined(std::vector<std::size_t> members, Combine combine) const
   }
   if (combine == Combine::trimmed) members = model_.trimmed(members);
   if (combine == Combine::best) members = {model_.best_of(members)};
-  Model result = model_.with_members(members);
+  Model result = model.with_members(members);
   if (!result.history.empty()) result.trained_on = result.digest(given_);
   return result;
 }
@@ -297,36 +298,21 @@ Scores Learner::validation_scores(const Model& model, std::size_t warmup) const 
   return score(model, validation_table(), validation_rows_, {warmup})[0];
 }
 
-std::vector<std::vector<double>> Learner::out_of_fold(const Values& values) const {
-  if (options_.folds != options_.graph.members) throw Error("this needs one member for each fold");
-  // Each member adds its own fold's rows to the sum, and zero elsewhere.
-  Graph copy(options_.graph);
-  Values picked = rewrite(values, copy);
-  std::vector<double> folds(options_.folds);
-  std::iota(folds.begin(), folds.end(), 0);
-  const Value own_fold = copy.add({Objective::fold_variable,
-                                   {.axes = Axes::member, .precision = Precision::float64},
-                                   Variable::Role::state,
-                                   folds});
-  const Value is_own = copy.input(Dataset::fold_input, {}, Precision::float64) == own_fold;
-  for (Value& value : picked) value = sum_over(where(is_own, convert(value, Precision::float64), 0), Axes::member);
-  return evaluate(picked, dataset_.training);
-}
-
 std::optional<Scores> Learner::out_of_fold_scores(std::size_t warmup, Combine combine) const {
   const std::optional<CrossValidation> validation = cross_validation(combine);
   return validation ? std::optional(score(*validation, table_, training_rows_, warmup)) : std::nullopt;
 }
 
-std::optional<CrossValidation> Learner::cross_validation(Combine combine) const {
+std::optional<CrossValidation> Learner::cross_validation(Combine combine, const std::vector<Prediction>& others) const {
+  if (options_.folds == 0) return std::nullopt;
+  const Model whole = others.empty() ? model_ : model_.predicting(others);
   std::vector<Model> models;
   for (std::size_t fold = 0; fold < options_.folds; ++fold) {
     std::vector<std::size_t> members = model_.sound_members();
     std::erase_if(members, [&](std::size_t member) { return member % options_.folds != fold; });
     if (members.empty()) return std::nullopt;
-    models.push_back(combined(members, combine));
+    models.push_back(combined(whole, members, combine));
   }
-  if (models.empty()) return std::nullopt;
   return CrossValidation{std::move(models), folds()};
 }
 

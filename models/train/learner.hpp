@@ -28,6 +28,8 @@ struct LearnerOptions {
   /// Cells of these columns that lie absurdly far from all others are not trained on. Their rows are left out, unless
   /// they are many and can be filled in. A sequence is refused.
   std::vector<std::string> screened;
+  /// Screens only for codes such as -9999, as in a sequence, since the model may explain a lone peak.
+  bool expects_peaks = false;
   /// Rows that lack a value in one of these columns are left out.
   std::vector<std::string> required;
   /// Missing cells of other columns are filled in.
@@ -86,10 +88,10 @@ class Learner {
   [[nodiscard]] const std::vector<double>& training_values(const Group& group) const {
     return dataset_.training.inputs.at(group.name);
   }
-  /// With as many members as folds: `values` on each training row, by the member that was not trained on it.
-  [[nodiscard]] std::vector<std::vector<double>> out_of_fold(const Values& values) const;
-  /// The members of each fold as a model; empty without folds, or if a fold has diverged.
-  [[nodiscard]] std::optional<CrossValidation> cross_validation(Combine combine = Combine::mean) const;
+  /// The members of each fold as a model; empty without folds, or if a fold has diverged. They predict `others`, if
+  /// there are any, in place of what the model does.
+  [[nodiscard]] std::optional<CrossValidation> cross_validation(Combine combine = Combine::mean,
+                                                                const std::vector<Prediction>& others = {}) const;
   /// The fold of each training row.
   [[nodiscard]] const std::vector<double>& folds() const { return dataset_.training.inputs.at(Dataset::fold_input); }
   /// Each row as the members that were not trained on it predict it.
@@ -98,7 +100,7 @@ class Learner {
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
-  [[nodiscard]] Model combined(std::vector<std::size_t> members, Combine combine) const;
+  [[nodiscard]] Model combined(const Model& model, std::vector<std::size_t> members, Combine combine) const;
   Table screened(const Table& source);
   void hold_out();
   void add_row_weights();

@@ -11,12 +11,29 @@
 #include "weft/models/train/checkpoint.hpp"
 
 namespace weft {
+
+// The one list both unpacks the struct and is hashed, so a field that it lacks does not compile.
+#define WEFT_HASH_EVERY_FIELD(Struct, ...)             \
+  inline std::size_t hash_value(const Struct& whole) { \
+    const auto& [__VA_ARGS__] = whole;                 \
+    return boost::hash_value(std::tie(__VA_ARGS__));   \
+  }
+
+WEFT_HASH_EVERY_FIELD(Adam, rate, beta1, beta2, epsilon, decay)
+WEFT_HASH_EVERY_FIELD(Sgd, rate, momentum, decay)
+WEFT_HASH_EVERY_FIELD(LevenbergMarquardt, decay, evidence, prior)
+WEFT_HASH_EVERY_FIELD(Lbfgs, decay)
+inline std::size_t hash_value(const Value& monitor) { return monitor.id(); }
+WEFT_HASH_EVERY_FIELD(StopRule, monitor, target, at_target, patience, steep, every)
+WEFT_HASH_EVERY_FIELD(Stage, name, train, freeze, optimizer, by_member, schedule, clip, keep_optimizer, epochs, batch,
+                      batches_per_epoch, window, segment, burn_in, warmup, own_starts, shuffle, stop)
+
 namespace {
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-/// Of all that decides a stage's result. The settings of Adam and SGD are among the graph's variables.
+/// Of all that decides a stage's result.
 std::string fingerprint_of(const StageContext& context, const Problem& problem, const Dataset& data) {
   std::size_t hash = 0;
   const auto add = [&](const auto&... items) { (boost::hash_combine(hash, items), ...); };
@@ -38,13 +55,7 @@ std::string fingerprint_of(const StageContext& context, const Problem& problem, 
     for (const auto& [name, numbers] : part->inputs) add_numbers(numbers);
   }
 
-  const Stage& s = context.stage;
-  add(context.members, context.lanes, problem.shuffle_seed, s.optimizer.index(), s.schedule, s.clip.value_or(0));
-  add(s.epochs, s.batch_size(), s.batches_per_epoch, s.window, s.segment, s.burn_in, s.shuffle);
-  add(s.stop.target.has_value(), s.stop.target.value_or(0), s.stop.at_target, s.stop.patience, s.stop.steep,
-      s.stop.every);
-  std::visit([&](const auto& method) { add(method.decay); }, s.optimizer);
-  if (const auto* lm = std::get_if<LevenbergMarquardt>(&s.optimizer)) add(lm->evidence, lm->prior.value_or(0));
+  add(context.members, context.lanes, problem.shuffle_seed, context.stage);
   return fmt::format("{:016x}", hash);
 }
 

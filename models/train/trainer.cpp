@@ -23,10 +23,11 @@ using Clock = std::chrono::steady_clock;
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
 void check_settings(const Stage& stage, const Dataset& data) {
-  if (stage.batch_size() == 0) throw Error("'batch' must be at least 1");
+  if (stage.batch_size() == 0) throw SettingError("batch", "'batch' must be at least 1");
   if (stage.stop.every == 0) throw Error("scores must be at least 1 epoch apart");
   if (data.training.records.empty() && (stage.segment != 0 || stage.burn_in != 0 || stage.window > 1)) {
-    throw Error("'window', 'segment' and 'burn_in' need rows that are declared a sequence");
+    throw SettingError(stage.window > 1 ? "window" : (stage.segment != 0 ? "segment" : "burn_in"),
+                       "'window', 'segment' and 'burn_in' need rows that are declared a sequence");
   }
 }
 
@@ -87,13 +88,14 @@ Store starting_values(const Graph& graph, const Stage& stage, const Dataset& dat
   store[warmup_variable] = {static_cast<double>(stage.warmup.value_or(stage.burn_in))};
   for (const auto& [setting, values] : stage.by_member) {
     if (stage.epochs > 0 && objective.graph.find(Kind::variable, "setting:" + setting).empty()) {
-      throw Error(fmt::format("this optimiser has no setting '{}' to vary from member to member", setting));
+      throw SettingError(setting,
+                         fmt::format("this optimiser has no setting '{}' to vary from member to member", setting));
     }
     if (values.empty() || members % values.size() != 0) {
-      throw Error(fmt::format("{} values of '{}' need a multiple of that many members, not {}", values.size(), setting,
-                              members));
+      throw SettingError(setting, fmt::format("{} values of '{}' need a multiple of that many members, not {}",
+                                              values.size(), setting, members));
     }
-    if (std::ranges::min(values) < 0) throw Error(fmt::format("'{}' must be at least 0", setting));
+    if (std::ranges::min(values) < 0) throw SettingError(setting, fmt::format("'{}' must be at least 0", setting));
     store["setting:" + setting] = for_each_member(values);
   }
   if (data.folds > 0) {

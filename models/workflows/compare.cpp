@@ -66,4 +66,18 @@ std::vector<Comparison> compare(const Model& a, const Model& b, const Table& tab
   return results;
 }
 
+Table row_by_row(const std::vector<Comparison>& comparisons) {
+  std::vector<double> numbers;
+  for (const std::size_t row : comparisons[0].rows) numbers.push_back(static_cast<double>(row + 1));
+  Table table({{"row", numbers}});
+  for (const Comparison& c : comparisons) {
+    if (!c.label.empty()) continue;
+    table.add({c.column, c.measured});
+    table.add({c.column + "_a", c.a});
+    table.add({c.column + "_b", c.b});
+    table.add({c.column + "_diff_pct", c.percent_differences});
+  }
+  return table;
+}
+
 }  // namespace weft

@@ -25,7 +25,26 @@ struct Comparison {
   TestResult paired{};  // signed ranks, on the sizes of the errors: is one model nearer?
 };
 
+/// One of those tests, with its names in JSON and in words.
+struct NamedTest {
+  const char* key;
+  const char* title;
+  TestResult Comparison::* result;
+};
+
+inline constexpr std::array comparison_tests{
+    NamedTest{"signed_rank", "paired: signed ranks of the errors' sizes", &Comparison::paired},
+    NamedTest{"two_sample_t", "two-sample t", &Comparison::t},
+    NamedTest{"two_sample_ks", "two-sample Kolmogorov-Smirnov", &Comparison::ks},
+    NamedTest{"two_sample_ks_asymptotic", "the same, by its asymptotic formula", &Comparison::asymptotic_ks},
+    NamedTest{"ks_normal_a", "Kolmogorov-Smirnov, A against N(0, 1)", &Comparison::normal_a},
+    NamedTest{"ks_normal_b", "Kolmogorov-Smirnov, B against N(0, 1)", &Comparison::normal_b},
+};
+
 /// One comparison for each numeric column that both predict: on all rows, then on each part.
 std::vector<Comparison> compare(const Model& a, const Model& b, const Table& table, const ScoreOptions& options = {});
+
+/// Each row's measurement, its two predictions and their difference.
+Table row_by_row(const std::vector<Comparison>& comparisons);
 
 }  // namespace weft

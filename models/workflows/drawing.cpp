@@ -71,4 +71,13 @@ std::string draw(const Model& model, const DrawOptions& options, const Value& lo
   return to_graphviz(options.steps == 0 ? outputs : unrolled(outputs, options.steps));
 }
 
+std::string draw(const ModelFile& file, const DrawOptions& options, std::size_t stage) {
+  const Model& model = file.learner().model();
+  const std::size_t stages = file.steps().size();
+  if (stage > stages) throw Error(fmt::format("the model file has {} stages", stages));
+  if (stage == 0 && (options.gradients || model.predictions.empty())) stage = stages;
+  if (stage == 0) return draw(model, options);
+  return draw(model, options, file.steps()[stage - 1].loss, file.steps()[stage - 1].stage);
+}
+
 }  // namespace weft

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "weft/models/core/model.hpp"
-#include "weft/models/train/stage.hpp"
+#include "weft/models/spec/model_file.hpp"
 
 namespace weft {
 
@@ -15,5 +14,9 @@ struct DrawOptions {
 /// Graphviz text for a model as `stage` sees it: the weights that it leaves alone show as frozen. With an empty `loss`
 /// that is the squared error of the predictions.
 std::string draw(const Model& model, const DrawOptions& options = {}, const Value& loss = {}, const Stage& stage = {});
+
+/// The same as the stage of this number, from 1, sees it. 0 draws the predictions or, if a loss is needed, the last
+/// stage.
+std::string draw(const ModelFile& file, const DrawOptions& options = {}, std::size_t stage = 0);
 
 }  // namespace weft

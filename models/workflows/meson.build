@@ -1,6 +1,7 @@
 sources = files(
   'compare.cpp',
   'drawing.cpp',
+  'export.cpp',
   'fit/fit.cpp',
   'fit/leaks.cpp',
   'fit/recipe.cpp',
@@ -16,5 +17,7 @@ sources = files(
   'search/search.cpp',
   'search/study.cpp',
   'statistics.cpp',
+  'train.cpp',
+  'use.cpp',
 )
 layers += {'name': 'workflows', 'sources': sources, 'dependencies': [boost, eigen], 'is_hot': false}

@@ -19,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) try {
   static const Table table({{"a", std::vector{1.0, 2.0, 4.0}}, {"b", std::vector{0.0, 1.0, 0.5}}});
   const std::string file = "[data]\nsequence = true\n[net.f]\nh = " + toml_of(text) +
                            "\ny = 'sum(h)'\n[predict]\nb = 'f(a)'\n[[stage]]\nloss = 'sse(f(a), b)'";
-  std::ignore = ModelFile(Setting::parse({"fuzz.toml", file}), {.table = table});
+  std::ignore = ModelFile(parse_model_spec({"fuzz.toml", file}), {.table = table});
   return 0;
 } catch (const weft::Error&) {
   return 0;

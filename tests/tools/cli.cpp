@@ -129,4 +129,13 @@ TEST_CASE("the README shows the examples as they are, and its C++ trains a model
   CHECK(shell.weft("eval grain.weft" + specimens + "--json").json()["columns"]["large_grain_um"]["r2"] > 0.99);
 }
 
+TEST_CASE("the check of the layers refuses an include that points the wrong way") {
+  const Shell shell;
+  const std::string tree = "mkdir -p t/tools t/graph/ir t/ops t/models && cp models/../tools/layers t/tools && ";
+  CHECK(shell.run(tree + R"(echo '#include "weft/graph/ir/a.hpp"' >t/ops/b.hpp && t/tools/layers)").status == 0);
+  const auto result = shell.run(R"(echo '#include "weft/ops/b.hpp"' >t/graph/ir/a.hpp && t/tools/layers)");
+  CHECK(result.status != 0);
+  CHECK_CONTAINS(result.out, "graph/ir/a.hpp:1: ops/b.hpp comes later");
+}
+
 }  // namespace weft::test

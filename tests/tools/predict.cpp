@@ -119,4 +119,25 @@ TEST_CASE("export does not replace a header that it did not write") {
   CHECK(shell.run("weft export m.weft -o m.c && weft export m.weft -o m.c").status == 0);
 }
 
+TEST_CASE("kept cells are copied as they were written, and a row that is too short keeps its name") {
+  const Shell shell;
+  save(sum_model(), shell.folder / "m.weft");
+  shell.folder.write("d.csv", "name,id,a,alloy\nA,1.10,1,brass\nB,100000,2,brass\nC,3\nD,4.0,1,brass\n");
+  CHECK(shell.weft("predict m.weft d.csv --keep name,id").out == "name,id,y\nA,1.10,1\nB,100000,2\nC,,\nD,4.0,1\n");
+}
+
+TEST_CASE("no command replaces a file that the user wrote, or one of another kind") {
+  const Shell shell;
+  save(sum_model(), shell.folder / "m.weft");
+  const std::string fit = "fit " + test_case("rows/twin.csv").string() + " --target y ";
+  for (const auto& [command, name] : {std::pair<std::string, std::string>("export m.weft -o ", "main.c"),
+                                      {"report m.weft -o ", "other.weft"},
+                                      {fit + "-o ", "table.csv"},
+                                      {fit + "-o new.weft --model-file ", "mine.toml"}}) {
+    shell.folder.write(name, "mine");
+    CHECK_CONTAINS(shell.weft(command + name).err, "would be replaced");
+    CHECK(shell.read(name) == "mine");
+  }
+}
+
 }  // namespace weft::test

@@ -1,27 +1,51 @@
+#include "weft/models/workflows/export.hpp"
+
 #include <fmt/format.h>
 
+#include "options.hpp"
 #include "output.hpp"
-#include "weft/models/formats/c_export.hpp"
-#include "weft/models/formats/onnx/onnx.hpp"
 #include "weft/models/formats/weft_file.hpp"
 
 namespace weft::cli {
+namespace {
 
-void export_model(const Arguments& arguments) {
-  const std::filesystem::path path = arguments.output;
-  const bool to_c = path.extension() == ".c";
-  if (!to_c && path.extension() != ".onnx")
-    throw Error(fmt::format("'{}' ends neither in .c nor in .onnx", arguments.output));
-  if (!to_c && (arguments.jacobian || arguments.lanes != 0 || !arguments.name.empty()))
-    throw Error("--jacobian, --lanes and --name are for C");
+class ExportCommand final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"export", "Write a model as C99 or as ONNX", "strength.weft -o strength.c"};
+  }
 
-  std::vector<std::string> outputs{path};
-  if (to_c) outputs.push_back(std::filesystem::path(path).replace_extension(".h"));
-  for (const std::string& output : outputs) check_output(output, {arguments.model});
-  const Model model = load(arguments.model);
-  to_c ? export_c(model, path, {arguments.name, arguments.jacobian, arguments.warmup, arguments.lanes})
-       : save_onnx(model, path, arguments.warmup);
-  arguments.json ? print_json({{"outputs", outputs}}) : print(fmt::format("saved {}\n", fmt::join(outputs, " and ")));
-}
+  void declare(Parser& parser) override {
+    parser.file("MODEL.weft", model_);
+    parser.option("-o,--output", "FILE.c|FILE.onnx", &output_, "C gets a header beside it", Need::required);
+    parser.count("--warmup", &request_.warmup, "Take measurements too, for the first N steps of a record");
+    parser.flag("--jacobian", request_.jacobian, "Also compute each output's derivative by each input");
+    parser.count("--lanes", &request_.lanes, "Floats in a vector; 1 for a microcontroller (default: this processor's)");
+    parser.option("--name", "NAME", &request_.name, "Begins every name in the code (default: the file's)");
+  }
+
+  [[nodiscard]] Footprint footprint() const override { return {{output_}}; }
+
+  void run(const Invocation& invocation) override {
+    Strings files;
+    Strings quoted;
+    for (const std::filesystem::path& file : files_of_export(output_)) {
+      check_output(file, file.extension().string(), {model_});
+      quoted.push_back(json_string(files.emplace_back(file)));
+    }
+    run_export(load(model_), output_, request_);
+    print_result(invocation, fmt::format(R"({{"outputs":[{}]}})", fmt::join(quoted, ",")),
+                 fmt::format("saved {}\n", fmt::join(files, " and ")));
+  }
+
+ private:
+  std::string model_;
+  std::string output_;
+  CExportOptions request_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> export_command() { return std::make_unique<ExportCommand>(); }
 
 }  // namespace weft::cli

@@ -1,10 +1,7 @@
-#include "weft/models/workflows/fit/fit.hpp"
-
 #include <cmath>
 
 #include <fmt/core.h>
 
-#include "input.hpp"
 #include "run.hpp"
 #include "weft/models/io/files.hpp"
 
@@ -33,37 +30,50 @@ std::string as_text(const Fitted& fitted) {
   return aligned(rows) + kind + (fitted.linear_is_as_good ? "A linear model is as good on these data.\n" : "");
 }
 
+class FitCommand final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"fit", "Choose and train a model of a table or a dynamic system",
+            "mixes.csv --target strength -o strength.weft"};
+  }
+
+  void declare(Parser& parser) override {
+    parser.file("DATA", data_);
+    parser.columns("--target", request_.targets, "The columns to predict", Need::required);
+    parser.columns("--inputs", request_.inputs, "The columns to predict them from (default: all others)");
+    parser.option("--group", "COLUMN", &request_.group,
+                  "Rows with the same value here are held out together, or are one record");
+    parser.option("--time", "COLUMN", &request_.time, "The column of times or dates, where it is not found by itself");
+    parser.flag("--sequence", request_.sequence, "The rows are the steps of a dynamic system");
+    choice_.declare(parser);
+  }
+
+  [[nodiscard]] Footprint footprint() const override { return {{choice_.save.output, choice_.save.report}}; }
+
+  void run(const Invocation& invocation) override {
+    Run run(choice_.save, invocation);
+    run.check_outputs({data_}, {{choice_.model_file, ".toml"}});
+    request_.keeps_outliers = choice_.keeps_outliers;
+    request_.seed = choice_.seed;
+    request_.file = choice_.data_file(data_);
+    request_.run = run.options(choice_.device.executor());
+    const Table table = choice_.tables.read(data_);
+
+    const Fitted fitted = fit(table, request_);
+    run.save(fitted.model, [&](const ReportOptions& page) { return report(fitted, table, page); });
+    if (!choice_.model_file.empty()) write_atomically(choice_.model_file, fitted.model.recipe);
+    note_all(fitted.notes);
+    print_saved(invocation, choice_.save.output, as_json(fitted), as_text(fitted));
+  }
+
+ private:
+  std::string data_;
+  FitOptions request_;
+  ChoiceOptions choice_;
+};
+
 }  // namespace
 
-void fit(const Arguments& arguments) {
-  Run run(arguments);
-  run.check_outputs({arguments.data}, {arguments.model});
-  const Table table = read_data(arguments);
-  const FitOptions options{.targets = arguments.targets,
-                           .inputs = arguments.inputs,
-                           .sequence = arguments.sequence,
-                           .group = arguments.group,
-                           .time = arguments.time,
-                           .keeps_outliers = arguments.keeps_outliers,
-                           .seed = arguments.seed.value_or(0),
-                           .file = data_file_of(arguments),
-                           .run = run.options()};
-  const Fitted fitted = weft::fit(table, options);
-  run.save(fitted.model, table, fitted.predictions.warmup, &fitted.predictions);
-  if (!arguments.model.empty()) write_atomically(arguments.model, fitted.model.recipe);
-
-  for (const std::string& text : fitted.notes) {
-    if (std::ranges::count(table.remarks().notes, text) == 0) note(text);
-  }
-  if (!arguments.json) return print(fmt::format("{}saved {}\n", as_text(fitted), arguments.output));
-  print_json({{"output", arguments.output},
-              {"held_out", to_json(fitted.held_out)},
-              {"warmup", fitted.predictions.warmup},
-              {"linear", to_json(fitted.linear)},
-              {"mean", to_json(fitted.mean)},
-              {"linear_is_as_good", fitted.linear_is_as_good},
-              {"mean_is_as_good", fitted.mean_is_as_good},
-              {"notes", fitted.notes}});
-}
+std::unique_ptr<Command> fit_command() { return std::make_unique<FitCommand>(); }
 
 }  // namespace weft::cli

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <tuple>
 
-#include "commands.hpp"
+#include "command.hpp"
 #include "weft/graph/ir/error.hpp"
 
 namespace {
@@ -24,9 +24,9 @@ int main(int argc, char** argv) {
   try {
     return weft::cli::dispatch(argc, argv) ? done : bad_input;
   } catch (const weft::Error& error) {
-    return report(bad_input, "", error.what());
+    return report(bad_input, "", weft::cli::with_flags(error.what()).c_str());
   } catch (const weft::Failure& error) {
-    return report(work_failed, "", error.what());
+    return report(work_failed, "", weft::cli::with_flags(error.what()).c_str());
   } catch (const std::bad_alloc&) {
     return report(work_failed, "error: ", "out of memory");
   } catch (const std::exception& error) {

@@ -49,21 +49,21 @@ class MpiRanks final : public Ranks {
   [[nodiscard]] std::size_t own() const override { return static_cast<std::size_t>(own_); }
   [[nodiscard]] std::size_t count() const override { return static_cast<std::size_t>(count_); }
 
-  void send(const Letter& letter) override {
-    MPI_Send(letter.text.data(), static_cast<int>(letter.text.size()), MPI_CHAR, static_cast<int>(letter.rank), 0,
+  void send(const Message& message) override {
+    MPI_Send(message.text.data(), static_cast<int>(message.text.size()), MPI_CHAR, static_cast<int>(message.rank), 0,
              peers_);
   }
 
-  std::optional<Letter> receive() override {
+  std::optional<Message> receive() override {
     int has_come = 0;
     int size = 0;
     MPI_Status status;
     MPI_Iprobe(MPI_ANY_SOURCE, 0, peers_, &has_come, &status);
     if (has_come == 0) return std::nullopt;
     MPI_Get_count(&status, MPI_CHAR, &size);
-    Letter letter{static_cast<std::size_t>(status.MPI_SOURCE), std::string(static_cast<std::size_t>(size), '\0')};
-    MPI_Recv(letter.text.data(), size, MPI_CHAR, status.MPI_SOURCE, 0, peers_, MPI_STATUS_IGNORE);
-    return letter;
+    Message message{static_cast<std::size_t>(status.MPI_SOURCE), std::string(static_cast<std::size_t>(size), '\0')};
+    MPI_Recv(message.text.data(), size, MPI_CHAR, status.MPI_SOURCE, 0, peers_, MPI_STATUS_IGNORE);
+    return message;
   }
 
  private:

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <set>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 #include "weft/models/data/readers/csv.hpp"
-#include "weft/models/formats/weft_file.hpp"
 #include "weft/models/io/files.hpp"
 #include "weft/models/workflows/statistics.hpp"
 
@@ -31,25 +32,32 @@ void print(std::string_view text) {
   }
 }
 
-void note(const std::string& text) { fmt::print(stderr, "note: {}\n", text); }
+void note(const std::string& text) { fmt::print(stderr, "note: {}\n", with_flags(text)); }
 
-void print_json(const Json& json) { print(json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"); }
-
-void print_table(const Table& table, bool as_json) {
-  if (!as_json) return print(to_csv(table));
-  Json columns;
-  for (const std::string& name : table.names()) {
-    const Table::Column& column = table.column(name);
-    Json& cells = columns[name] = Json::array();
-    const bool is_text = column.is_text();
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-      const bool is_empty = column.is_missing(row) || !column.has_label(row);
-      cells.push_back(is_empty
-                          ? Json()
-                          : (is_text || !column.has_number(row) ? Json(column.label(row)) : Json(column.number(row))));
-    }
+void note_all(const Strings& notes) {
+  static std::set<std::string> said;
+  for (const std::string& text : notes) {
+    if (said.insert(text).second) note(text);
   }
-  print_json({{"columns", std::move(columns)}});
+}
+
+void print_result(const Invocation& invocation, const std::string& json, const std::string& text) {
+  print(invocation.json ? with_flags(json) + "\n" : text);
+}
+
+void print_saved(const Invocation& invocation, const std::string& output, const std::string& json,
+                 const std::string& text) {
+  print_result(invocation,
+               fmt::format(R"({{"output":{}{}{})", json_string(output), json == "{}" ? "" : ",", json.substr(1)),
+               fmt::format("{}saved {}\n", text, output));
+}
+
+std::string json_string(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+void print_table(const Invocation& invocation, const Table& table) {
+  print(invocation.json ? as_json(table) + "\n" : to_csv(table));
 }
 
 std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size_t labels) {
@@ -70,11 +78,6 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size
   return text;
 }
 
-std::map<std::string, double> standard_errors(const Model& model) {
-  if (model.history.empty() || model.graph.options().members > 1) return {};
-  return model.history.back().members[0].standard_errors;
-}
-
 bool is_equation(const Model& model) {
   const std::vector<std::string> names = model.graph.weights();
   return !names.empty() && std::ranges::all_of(names, [&](const std::string& name) {
@@ -83,7 +86,7 @@ bool is_equation(const Model& model) {
 }
 
 std::string describe_weights(const Model& model) {
-  const std::map<std::string, double> errors = standard_errors(model);
+  const std::map<std::string, double> errors = model.standard_errors();
   std::vector<std::vector<std::string>> rows;
   for (const std::string& name : model.graph.weights()) {
     const Variable& weight = model.graph.variable(name);
@@ -138,8 +141,6 @@ std::string describe(const History& history) {
   return text;
 }
 
-Json to_json(const History& history) { return Json::parse(as_json(history)); }
-
 std::string describe(const Scores& scores) {
   constexpr std::size_t most_columns = 20;
   std::vector<std::vector<std::string>> rows{{"column", "RMSE", "MAE", "largest", "R2"}};
@@ -170,23 +171,8 @@ std::string describe(const Scores& scores) {
   return text;
 }
 
-Json to_json(const Scores& scores) {
-  Json json{{"rows", scores.rows}, {"columns", Json::object()}};
-  for (const auto& [key, columns] : {std::pair("columns", &scores.columns), {"outcomes", &scores.outcomes}}) {
-    for (const ColumnScore& s : *columns) {
-      json[key][s.column] = s.accuracy ? Json{{"accuracy", *s.accuracy}}
-                                       : Json{{"rmse", s.rmse}, {"mae", s.mae}, {"largest", s.largest}, {"r2", s.r2}};
-    }
-  }
-  if (scores.mse) json["rmse"] = std::sqrt(*scores.mse);
-  if (scores.mse_one_step) json["rmse_one_step"] = std::sqrt(*scores.mse_one_step);
-  if (scores.mse_alone) json["rmse_rows_alone"] = std::sqrt(*scores.mse_alone);
-  for (const auto& [key, mse] : {std::pair("plant", scores.mse_on_plant),
-                                 {"independent_forward_model", scores.mse_judged},
-                                 {"forward_model", scores.mse_expected}}) {
-    if (mse) json[key] = {{"rmse", std::sqrt(*mse)}, {"bits", bits_of_mse(*mse)}};
-  }
-  return json;
+std::string describe_plant_calls(std::optional<std::size_t> calls) {
+  return calls ? fmt::format("plant calls in training: {}\n", *calls) : "";
 }
 
 bool StatusLine::is_visible() { return isatty(STDERR_FILENO) != 0; }
@@ -212,13 +198,14 @@ void StatusLine::clear() noexcept {
   shown_ = false;
 }
 
-void write_report(const Arguments& arguments, const std::function<std::string(const ReportOptions&)>& make) {
-  if (arguments.report.empty()) return;
-  const std::filesystem::path subject = arguments.output.empty() ? arguments.model : arguments.output;
-  write_atomically(arguments.report, make({subject.filename(), arguments.command_line, arguments.warmup}));
+void write_report(const std::string& page, const std::filesystem::path& subject, const Invocation& invocation,
+                  const PageMaker& make) {
+  if (!page.empty()) write_atomically(page, make({subject.filename(), invocation.command_line}));
 }
 
-void check_output(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others) {
+void check_output(const std::filesystem::path& path, std::string_view extension,
+                  const std::vector<std::filesystem::path>& others) {
+  if (path.empty()) return;
   for (const std::filesystem::path& other : others) {
     if (other.empty()) continue;
     if (exists(path) && exists(other) ? equivalent(path, other)
@@ -226,6 +213,12 @@ void check_output(const std::filesystem::path& path, const std::vector<std::file
       throw Error(fmt::format("the output '{}' is also an input, or another output", path.string()), {},
                   "choose another name");
     }
+  }
+  static const std::set<std::filesystem::path> kinds{".weft", ".onnx", ".toml", ".html", ".c",  ".h",
+                                                     ".csv",  ".tsv",  ".xlsx", ".mat",  ".wav"};
+  if (path.extension() != extension && kinds.contains(path.extension()) && is_regular_file(path)) {
+    throw Error(fmt::format("'{}' would be replaced by a {} file", path.string(), extension), {},
+                "choose another name");
   }
   require_writable(path);
 }

@@ -1,78 +1,19 @@
-#include <algorithm>
+// The commands that show what a file holds.
 
 #include <fmt/format.h>
 
+#include "options.hpp"
 #include "output.hpp"
-#include "weft/graph/ir/walk.hpp"
 #include "weft/models/formats/weft_file.hpp"
+#include "weft/models/workflows/drawing.hpp"
 
 namespace weft::cli {
 namespace {
 
-/// A matrix as a list of rows, and an ensemble as a list of members.
-Json nested(const Variable& weight, std::size_t members) {
-  Json list = weight.values;
-  const auto gather = [&](std::size_t size) {
-    Json outer = Json::array();
-    for (std::size_t n = 0; n < list.size(); ++n) outer[n / size].push_back(std::move(list[n]));
-    list = std::move(outer);
-  };
-  if (weight.type.shape.is_matrix) gather(weight.type.shape.columns);
-  if (members > 1) gather(weight.type.shape.rows);
-  return list;
-}
-
-std::vector<std::string> input_columns(const Model& model) {
-  std::vector<std::string> columns;
-  if (model.predictions.empty()) return columns;
-  for (const Value& input : dependencies(model.outputs(), Kind::input)) {
-    if (!is_measurement(input)) std::ranges::copy(model.group_of(input).columns(), std::back_inserter(columns));
-  }
-  return columns;
-}
-
-std::vector<std::string> output_columns(const Model& model) {
-  std::vector<std::string> columns;
-  for (const Prediction& p : model.predictions)
-    std::ranges::copy(model.group(p.group).columns(), std::back_inserter(columns));
-  return columns;
-}
-
-Json contents(const Model& model) {
-  const GraphOptions& options = model.graph.options();
-  Json json{{"precision", to_string(options.precision)},
-            {"seed", options.seed},
-            {"members", options.members},
-            {"sequence", model.sequence.column.empty() ? Json(model.sequence.declared) : Json(model.sequence.column)},
-            {"inputs", input_columns(model)},
-            {"outputs", output_columns(model)},
-            {"groups", Json::object()},
-            {"parameters", Json::object()},
-            {"frozen", Json::array()},
-            {"stages", Json::array()}};
-  for (const Group& group : model.groups) {
-    for (const Feature& f : group.features) {
-      json["groups"][group.name][f.name] =
-          f.labels.empty() ? Json{{"origin", f.origin},   {"unit", f.unit},   {"base", f.base},
-                                  {"log", f.logarithmic}, {"least", f.least}, {"greatest", f.greatest}}
-                           : Json{{"labels", f.labels}};
-    }
-  }
-  for (const std::string& name : model.graph.weights()) {
-    const Variable& weight = model.graph.variable(name);
-    json["parameters"][name] = nested(weight, options.members);
-    if (weight.role == Variable::Role::frozen) json["frozen"].push_back(name);
-  }
-  json["model_file"] = model.recipe;
-  if (const auto errors = standard_errors(model); !errors.empty()) json["standard_errors"] = errors;
-  for (const History& stage : model.history) json["stages"].push_back(to_json(stage));
-  return json;
-}
-
 std::string summary(const Model& model) {
   const GraphOptions& options = model.graph.options();
-  std::string text = fmt::format("takes:    {}\npredicts: {}\n", fmt::join(input_columns(model), ", "),
-                                 fmt::join(output_columns(model), ", "));
+  std::string text = fmt::format("takes:    {}\npredicts: {}\n", fmt::join(model.input_columns(), ", "),
+                                 fmt::join(model.output_columns(), ", "));
   if (model.sequence.declared) {
     text += model.sequence.column.empty()
                 ? "rows are the steps of one record\n"
@@ -87,11 +28,75 @@ std::string summary(const Model& model) {
   return text;
 }
 
+class ShowCommand final : public Command {
+ public:
+  [[nodiscard]] Help help() const override { return {"show", "Print what a model holds", "strength.weft"}; }
+
+  void declare(Parser& parser) override { parser.file("MODEL.weft", model_); }
+
+  void run(const Invocation& invocation) override {
+    const Model model = load(model_);
+    print(invocation.json ? as_json(model) + "\n" : summary(model));
+  }
+
+ private:
+  std::string model_;
+};
+
+class GraphCommand final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"graph", "Draw a model file or a trained model, as Graphviz text",
+            "tank.toml --stage 1 | dot -Tsvg > tank.svg"};
+  }
+
+  void declare(Parser& parser) override {
+    parser.flag("--gradients", request_.gradients, "Draw the loss and its gradients");
+    parser.count("--unroll", &request_.steps, "Unroll this many time steps");
+    parser.count("--stage", &stage_, "Draw this stage's loss, counting from 1, with what it freezes");
+    model_.declare(parser, "MODEL");
+  }
+
+  [[nodiscard]] Footprint footprint() const override { return {{}, model_.plants}; }
+
+  void run(const Invocation& invocation) override {
+    if (!model_.names_model_file() && stage_ != 0) throw Error("--stage needs a model file, which holds the losses");
+    const std::string text = model_.names_model_file()
+                                 ? draw(ModelFile(model_.path, model_.overrides()), request_, stage_)
+                                 : draw(load(model_.path), request_);
+    print_result(invocation, fmt::format(R"({{"graphviz":{}}})", json_string(text)), text);
+  }
+
+ private:
+  ModelFileOptions model_;
+  DrawOptions request_;
+  std::size_t stage_ = 0;
+};
+
+class DataCommand final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"data", "Print a table, or the one that a model file trains on, as Weft reads it",
+            "readings.xlsx --marker -200"};
+  }
+
+  void declare(Parser& parser) override { file_.declare(parser, "FILE"); }
+
+  [[nodiscard]] Footprint footprint() const override { return {{}, file_.plants}; }
+
+  void run(const Invocation& invocation) override {
+    print_table(invocation, file_.names_model_file() ? ModelFile(file_.path, file_.overrides()).learner().table()
+                                                     : file_.tables.read(file_.path));
+  }
+
+ private:
+  ModelFileOptions file_;
+};
+
 }  // namespace
 
-void show(const Arguments& arguments) {
-  const Model model = load(arguments.model);
-  arguments.json ? print_json(contents(model)) : print(summary(model));
-}
+std::unique_ptr<Command> show_command() { return std::make_unique<ShowCommand>(); }
+std::unique_ptr<Command> graph_command() { return std::make_unique<GraphCommand>(); }
+std::unique_ptr<Command> data_command() { return std::make_unique<DataCommand>(); }
 
 }  // namespace weft::cli

@@ -1,15 +1,11 @@
-#include "weft/models/workflows/search/study.hpp"
-
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 #include <fmt/core.h>
 
-#include "input.hpp"
+#include "options.hpp"
 #include "output.hpp"
 #include "weft/models/workflows/search/measures.hpp"
-#include "weft/models/workflows/statistics.hpp"
 
 namespace weft::cli {
 namespace {
@@ -19,10 +15,6 @@ std::string cell(const Measure& measure, const VariantResult& variant) {
   if (std::isnan(median)) return "-";
   const auto text = [&](double x) { return fmt::format(fmt::runtime(measure.format), x); };
   return measure.shows_spread ? fmt::format("{} [{}, {}]", text(median), text(least), text(greatest)) : text(median);
-}
-
-auto count_met(const VariantResult& variant) {
-  return std::ranges::count_if(variant.trials, [](const Trial& t) { return t.epochs.has_value(); });
 }
 
 std::string as_text(const StudyResult& study) {
@@ -35,7 +27,7 @@ std::string as_text(const StudyResult& study) {
   };
   const auto unless_zero = [](double count) { return count == 0 ? "-" : fmt::format("{:.0f}", count); };
   add("met",
-      [](const VariantResult& v) { return v.has_target ? fmt::format("{}/{}", count_met(v), v.trials.size()) : "-"; });
+      [](const VariantResult& v) { return v.has_target ? fmt::format("{}/{}", v.count_met(), v.trials.size()) : "-"; });
   add("diverged", [&](const VariantResult& v) {
     return unless_zero(static_cast<double>(std::ranges::count_if(v.trials, &Trial::diverged)));
   });
@@ -47,45 +39,50 @@ std::string as_text(const StudyResult& study) {
          fmt::format("median [least, greatest] of {} seeds\n", study.variants[0].trials.size());
 }
 
-Json as_json(const StudyResult& study) {
-  Json variants = Json::array();
-  for (const VariantResult& variant : study.variants) {
-    Json json{{"options", Json::object()},
-              {"seeds", variant.trials.size()},
-              {"met", count_met(variant)},
-              {"plant_calls", variant.plant_calls},
-              {"seconds", variant.seconds}};
-    for (std::size_t n = 0; n < study.dimensions.size(); ++n) json["options"][study.dimensions[n]] = variant.options[n];
-    for (const Measure& measure : measures()) {
-      const auto [median, least, greatest] = spread_of(measure.over(variant));
-      if (!std::isnan(median)) json[measure.key] = {{"median", median}, {"least", least}, {"greatest", greatest}};
-    }
-    for (const Trial& trial : variant.trials) {
-      Json& entry =
-          json["trials"].emplace_back(Json{{"diverged", trial.diverged}, {"stage_scores", trial.stage_scores}});
-      for (const Measure& measure : measures()) {
-        if (const double figure = measure.of(trial); !std::isnan(figure)) entry[measure.key] = figure;
-      }
-    }
-    variants.push_back(std::move(json));
+class StudyCommand final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"study", "Train variants of a model over many seeds", "sizes.toml --seeds 10"};
   }
-  return {{"variants", std::move(variants)}};
-}
+
+  void declare(Parser& parser) override {
+    parser.count("--seeds", &request_.seeds, "In place of the file's number of seeds");
+    parser.option("--only", "OPTION", &request_.only, "Take only this option of its dimension");
+    parser.option("--results", "FILE", &results_, "Keep each variant's results here as they come, and go on from them");
+    device_.declare(parser);
+    declare_report(parser, report_);
+    study_file_.declare(parser, "STUDY.toml");
+  }
+
+  [[nodiscard]] Footprint footprint() const override {
+    return {{report_}, study_file_.plants, study_file_.most_ranks()};
+  }
+
+  void run(const Invocation& invocation) override {
+    check_output(report_, ".html", {study_file_.path, results_});
+    StatusLine status;
+    request_.overrides = study_file_.overrides_for_jobs(invocation.ranks);
+    request_.backend = device_.executor().backend;
+    request_.jobs = {results_, device_.threads, invocation.ranks, status.counter("variants"), !results_.empty(), note};
+    const StudyResult result = run_study(study_file_.path, request_);
+    if (result.variants.empty()) return;
+    status.clear();
+    note_all(result.notes);
+    write_report(report_, study_file_.path, invocation,
+                 [&](const ReportOptions& page) { return report(result, page); });
+    print_result(invocation, as_json(result), as_text(result));
+  }
+
+ private:
+  StudyOptions request_;
+  std::string results_;
+  std::string report_;
+  ModelFileOptions study_file_;
+  DeviceOptions device_;
+};
 
 }  // namespace
 
-void study(const Arguments& arguments) {
-  if (!arguments.report.empty()) check_output(arguments.report, {arguments.model, arguments.results});
-  StatusLine status;
-  StudyOptions options{overrides_of(arguments, true), arguments.seeds, arguments.only, executor_of(arguments).backend,
-                       job_options_of(arguments)};
-  options.jobs.on_progress = status.counter("variants");
-  const StudyResult result = run_study(arguments.model, options);
-  if (result.variants.empty()) return;
-  status.clear();
-  if (result.reused > 0) note(fmt::format("{} variants were taken from {}", result.reused, arguments.results));
-  write_report(arguments, [&](const ReportOptions& page) { return weft::report(result, page); });
-  arguments.json ? print_json(as_json(result)) : print(as_text(result));
-}
+std::unique_ptr<Command> study_command() { return std::make_unique<StudyCommand>(); }
 
 }  // namespace weft::cli

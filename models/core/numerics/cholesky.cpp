@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "weft/graph/ir/cancel.hpp"
+
 // The loader picks among the clones before a sanitizer is ready for that.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define WEFT_FOR_EACH_PROCESSOR __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
@@ -61,6 +63,7 @@ bool Cholesky::factorise(const Eigen::Ref<const Eigen::MatrixXd>& a, const Eigen
   factor_.diagonal().head(size_) += d;
   factor_.diagonal().tail(height - size_).setOnes();
   for (Index first = 0; first < size_; first += tile_columns) {
+    throw_if_cancelled();
     if (!factorise_panel(factor_.data(), height, first)) return false;
   }
   return true;
@@ -76,6 +79,7 @@ Eigen::VectorXd Cholesky::inverse_diagonal() const {
   constexpr Index panel = 32;
   Eigen::VectorXd diagonal(size_);
   for (Index first = 0; first < size_; first += panel) {
+    throw_if_cancelled();
     const Index rest = size_ - first;
     Eigen::MatrixXd columns = Eigen::MatrixXd::Identity(rest, std::min(panel, rest));
     factor_.block(first, first, rest, rest).triangularView<Eigen::Lower>().solveInPlace(columns);

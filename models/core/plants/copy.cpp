@@ -92,11 +92,12 @@ Copy::Reply Copy::hear(Process& process, const Patience& patience) {
     if (next_line(process, [](double seconds) { return seconds < 1; })) {
       return {.kind = Reply::Kind::hang,
               .fault = "answered only once its time was up and its input had ended",
-              .remedy = "if it buffers its output, flush after each line; else give a longer --plant-timeout"};
+              .remedy = "if it buffers its output, flush after each line; else give a longer `plant_timeout`"};
     }
   }
-  return {
-      .kind = Reply::Kind::hang, .fault = "gave no answer in time", .remedy = "it hangs, or needs a longer --plant-timeout"};
+  return {.kind = Reply::Kind::hang,
+          .fault = "gave no answer in time",
+          .remedy = "it hangs, or needs a longer `plant_timeout`"};
 }
 
 Copy::Reply Copy::understand(const Process& process, const std::string& line) const {

@@ -249,7 +249,7 @@ void Pool::spot_check(const std::vector<std::string>& results, const std::filesy
   }
   const auto stale = [&](const std::string& how) {
     return Error(fmt::format("{} no longer gives the results in '{}': {}", title_, source.string(), how), {},
-                 "to start afresh, leave out --resume and name no old file of results");
+                 "to start afresh, leave out `resume` and name no old file of results");
   };
   const auto simulate_sample = [&] {
     std::vector<Numbers> outcomes;

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/names.hpp"
 #include "weft/graph/runtime/parallel.hpp"
 #include "weft/models/data/cells.hpp"
@@ -104,6 +105,7 @@ class Reader {
   }
 
   void add(const Line& line) {
+    throw_if_cancelled();
     if (line.is_empty()) return add_empty(line);
     const std::size_t count = line.cells.size();
     if (count < outline_.width || count > cells_.size()) return add_ragged(line);
@@ -127,10 +129,13 @@ class Reader {
     if (!format_.keeps_rows) {
       throw Error(fmt::format("this row has {} cells, but the table has {} columns", line.cells.size(), cells_.size()),
                   place(line.cells[std::min(line.cells.size() - 1, cells_.size())]),
-                  "mend the row; or if the table is misread, give --delimiter or --skip");
+                  "mend the row; or if the table is misread, give `delimiter` or `skip`");
     }
     ragged_.push_back(rows());
-    pad(0, line.text.substr(0, 0));
+    // A name at its start still says which case it is.
+    const bool is_named = !is_number(line.cells[0]) && cells_.size() > 1;
+    if (is_named) cells_[0].push_back(line.cells[0]);
+    pad(is_named ? 1 : 0, line.text.substr(0, 0));
   }
 
   /// With the lines below the last row that holds data.
@@ -177,6 +182,7 @@ class Reader {
     std::vector<double> numbers;
     numbers.reserve(cells.size());
     for (std::string_view& cell : cells) {
+      throw_if_cancelled();
       const double plain = decimal == '.' ? parse_number(cell) : std::nan("");
       numbers.push_back(std::isnan(plain) ? parse_number(cell, decimal) : plain);
       if (cell.starts_with('\'')) cell = unguarded(cell);
@@ -225,10 +231,10 @@ class Reader {
     }
     if (!doubtful.empty())
       remarks_.notes.push_back(
-          fmt::format("{} may have separators of thousands; see --decimal", listed_names(doubtful)));
+          fmt::format("{} may have separators of thousands; see `decimal`", listed_names(doubtful)));
 
     const std::string doubt =
-        names_.empty() ? fmt::format(", which has no header of {} cells (see --header and --delimiter),", width) : "";
+        names_.empty() ? fmt::format(", which has no header of {} cells (see `header` and `delimiter`),", width) : "";
     return format_.applied_to(
         Table(std::move(columns), fmt::format("'{}'{}", source_->name, doubt), std::move(remarks_)));
   }

@@ -213,7 +213,7 @@ Table read_mat(const std::filesystem::path& path, const std::string& pattern) tr
   Table::Remarks remarks;
   if (!others.empty()) {
     remarks.notes.push_back(
-        fmt::format("left out, as no columns of {} rows: {}; --sheet chooses variables", rows, listed_names(others)));
+        fmt::format("left out, as no columns of {} rows: {}; `sheet` chooses variables", rows, listed_names(others)));
   }
   return Table(std::move(columns), fmt::format("'{}'", path.string()), std::move(remarks));
 } catch (const Error& error) {

@@ -45,10 +45,13 @@ std::size_t count_summaries(const std::vector<std::vector<std::string_view>>& ce
     const auto is_called = [&](std::initializer_list<const char*> words) {
       return is_one_of(label, words) && std::ranges::count(*first, label) == 1;
     };
-    if (is_called({"total", "totals", "grand total", "sum", "mean", "average", "avg"}) || holds_sums(numbers, row)) {
+    const bool begins_summary = count > 0 && count == rows - row - 1 && is_called({"min", "max"});
+    if (is_called(
+            {"total", "totals", "grand total", "sum", "mean", "average", "avg", "stdev", "std dev", "std. dev."}) ||
+        begins_summary || holds_sums(numbers, row)) {
       count = rows - row;
-    } else if (!is_called({"min", "max", "median", "count", "n", "sd", "std", "stdev", "std dev", "std. dev."})) {
-      break;  // those words could also name cases, so they count only below one of the others
+    } else if (!is_called({"min", "max", "median", "count", "n", "sd", "std"})) {
+      break;  // those words could also name cases, so they count only beside one of the others
     }
   }
   return count;

@@ -300,7 +300,7 @@ Source choose_sheet(const Workbook& workbook, const std::filesystem::path& path,
     return {fmt::format("{}[{}]", path.string(), found.begin()->first), std::move(found.begin()->second)};
   const std::string trouble = found.empty() ? "it has no data" + (name.empty() ? "" : " in a sheet '" + name + "'")
                                             : "several sheets hold data";
-  throw Error(fmt::format("{}; name one of {} with --sheet", trouble, fmt::join(known, ", ")));
+  throw Error(fmt::format("{}; name one of {} with `sheet`", trouble, fmt::join(known, ", ")));
 }
 
 }  // namespace

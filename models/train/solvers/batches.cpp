@@ -25,7 +25,8 @@ Order training_pieces(const Order& whole, const Stage& stage) {
       rest = rest.subspan(length);
     }
   }
-  if (pieces.records() == 0) throw Error(fmt::format("burn_in = {} leaves no step to score", stage.burn_in));
+  if (pieces.records() == 0)
+    throw SettingError("burn_in", fmt::format("burn_in = {} leaves no step to score", stage.burn_in));
   return pieces;
 }
 

@@ -41,8 +41,8 @@ Plan plan_of(const Problem& problem) {
   if (!sums_over({problem.objective.loss.terms}, Axes::row))
     return Plan::over(problem.pieces, stage.batch_size(), stage.window);
   if (stage.batch.value_or(all) < problem.pieces.records())
-    throw Error(
-        fmt::format("this loss sums over all rows, so it cannot take them in batches of {}", stage.batch_size()));
+    throw SettingError("batch", fmt::format("this loss sums over all rows, so it cannot take them in batches of {}",
+                                            stage.batch_size()));
   return Plan::over(problem.pieces, all, stage.window);
 }
 

@@ -8,7 +8,8 @@
 namespace weft {
 
 FullBatch::FullBatch(const Problem& given, double decay) : Stepper(given.objective.weights), problem(given) {
-  if (decay < 0 || !std::isfinite(decay)) throw Error(fmt::format("'decay' must be at least 0, not {}", decay));
+  if (decay < 0 || !std::isfinite(decay))
+    throw SettingError("decay", fmt::format("'decay' must be at least 0, not {}", decay));
   const Stage& stage = problem.stage;
   if (stage.window != 0 || stage.clip || stage.schedule != Schedule::constant || stage.batches_per_epoch != 0) {
     throw Error("this optimiser takes all rows at once and finds its own steps, so it has no window, clip or schedule");

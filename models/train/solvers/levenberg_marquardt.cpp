@@ -1,4 +1,4 @@
-// Levenberg-Marquardt, with Nielsen's rule for the damping.
+// A stage of Levenberg-Marquardt: its penalties, its scaling and its standard errors.
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 
 #include "weft/graph/ir/limits.hpp"
 #include "weft/graph/transform/autodiff.hpp"
-#include "weft/models/core/numerics/cholesky.hpp"
+#include "weft/models/core/numerics/marquardt.hpp"
 #include "weft/models/train/solvers/evidence.hpp"
 #include "weft/models/train/solvers/full_batch.hpp"
 #include "weft/models/train/solvers/normal_equations.hpp"
@@ -27,8 +27,9 @@ class DampedLeastSquares final : public FullBatch {
         prior_(settings.prior.value_or(std::numeric_limits<double>::infinity())),
         residuals_per_row_(static_cast<double>(residuals.width())),
         fits_a_curve_(std::ssize(learnt()) == weights.size() && !settings.evidence),
-        equations_(given, residuals) {
-    if (!(prior_ > 0)) throw Error("'prior' must be positive");
+        equations_(given, residuals),
+        steps_(first_damping, resolution()) {
+    if (!(prior_ > 0)) throw SettingError("prior", "'prior' must be positive");
     if (settings.evidence) evidence_.emplace(residuals, learnt());
 
     // The prior and the evidence expect weights near 0. A vector of constants, such as a net's starting state, is taken
@@ -76,7 +77,7 @@ class DampedLeastSquares final : public FullBatch {
   }
 
   void archive(Archive& state) override {
-    state(sse_, rows_, damping_, last_promised_, stalled_);
+    state(sse_, rows_, steps_, stalled_);
     for (Vector* vector : {&weights, &scale_}) archive_vector(state, *vector);
     if (evidence_) state(*evidence_);
   }
@@ -120,38 +121,21 @@ class DampedLeastSquares final : public FullBatch {
 
   /// Raises the damping until a step lowers SSE + sum(penalty * w^2). Returns false if none does.
   bool step(Vector penalty) {
-    constexpr double least_damping = 1e-30;
-    constexpr double most_damping = 1e30;
     penalty += rows_ / 2 * decays + sse_ / (rows_ * residuals_per_row_) / (prior_ * prior_) * has_prior_;
     const auto penalised = [&](double sse, const Vector& at) { return sse + penalty.dot(at.cwiseAbs2()); };
     const double before = penalised(sse_, weights);
-    const double noise = resolution() * before;
     const Vector gradient = sums_.row(weights.size()).head(weights.size()).transpose() + penalty.cwiseProduct(weights);
 
-    double growth = 1;
-    while (damping_ < most_damping) {
-      if (cholesky_.factorise(curvature(), penalty + damping_ * scale_)) {
-        const Vector change = -cholesky_.solve(gradient);
-        const Vector trial = weights + change;
-        const double trial_sse = sum_of_squares(trial);
-        const double promised = change.dot(damping_ * scale_.cwiseProduct(change) - gradient);
-        const double gained = before - penalised(trial_sse, trial);
-        // The last digits of the weights hardly show in the loss. Those steps are trusted for as long as they shrink.
-        const bool is_polish = promised <= noise && std::abs(gained) <= noise;
-        if (is_polish ? promised < 0.9 * last_promised_ : gained > 0) {
-          damping_ = std::max(least_damping,
-                              damping_ * std::max(1.0 / 3, is_polish ? 0 : 1 - std::pow(2 * gained / promised - 1, 3)));
-          last_promised_ = promised;
-          weights = trial;
-          sse_ = trial_sse;
-          return true;
-        }
-        if (is_polish) break;
-      }
-      damping_ *= growth *= 2;
+    while (const std::optional<Vector> change = steps_.propose(curvature(), penalty, scale_, gradient)) {
+      const Vector trial = weights + *change;
+      const double trial_sse = sum_of_squares(trial);
+      const MarquardtSteps::Verdict verdict = steps_.judge(before, penalised(trial_sse, trial));
+      if (verdict == MarquardtSteps::Verdict::converged) break;
+      if (verdict == MarquardtSteps::Verdict::rejected) continue;
+      weights = trial;
+      sse_ = trial_sse;
+      return true;
     }
-    damping_ = first_damping;
-    last_promised_ = std::numeric_limits<double>::infinity();
     return false;
   }
 
@@ -161,17 +145,15 @@ class DampedLeastSquares final : public FullBatch {
   double residuals_per_row_;
   bool fits_a_curve_;
   NormalEquations equations_;
+  MarquardtSteps steps_;
   Pass loss_pass_;
   std::optional<Evidence> evidence_;
 
   Matrix sums_;
-  Cholesky cholesky_;
   Vector has_prior_;  // 1 or 0 for each weight
   Vector scale_;
   double sse_ = 0;
   double rows_ = 1;
-  double damping_ = first_damping;
-  double last_promised_ = std::numeric_limits<double>::infinity();
   bool stalled_ = false;
 };
 

@@ -58,9 +58,7 @@ bool is_as_good(const Scores& baseline, const Scores& model) {
 }
 
 /// The stand-in prediction says which columns are targets. The real one is known only after training.
-ModelFile build(const Recipe& recipe, const Table& table) {
-  return {Setting::parse({"the model file of fit", recipe.text({1})}), {.table = table}};
-}
+ModelFile build(const Recipe& recipe, const Table& table) { return ModelFile(recipe.spec({1}), {.table = table}); }
 
 /// The penalty at which the linear net does best out of fold. It is weakened for as long as that helps.
 double best_linear_decay(const Survey& survey, const Table& table, const FitOptions& options) {
@@ -92,10 +90,13 @@ Fitted fit_table(const Table& table, const FitOptions& options) {
   const Group& target = learner.model().group("target");
   const std::size_t width = target.width();
 
-  Values candidates;
+  std::vector<Prediction> candidates;
   for (const std::string& expression : recipe.predictions())
-    candidates.push_back(target.to_user(file.value(expression)));
-  const std::vector<Numbers> predicted = learner.out_of_fold(candidates);
+    candidates.push_back({target.name, file.value(expression)});
+  const std::optional<CrossValidation> validation = learner.cross_validation(Combine::mean, candidates);
+  if (!validation) throw Divergence("a net diverged on one of the folds, so its held-out error is unknown");
+  const std::vector<Numbers> predicted =
+      validation->predict(learner.table(), learner.training_rows(), 0, options.run.executor.threads);
   const Numbers measured = learner.training_values(target);
 
   std::vector<Numbers> errors = predicted;
@@ -111,14 +112,13 @@ Fitted fit_table(const Table& table, const FitOptions& options) {
 
   Model model = learner.model().predicting({{target.name, file.value(recipe.blend(shares))}});
   model.trained_on = model.digest(table);
-  model.recipe = recipe.text(shares);
+  model.recipe = to_toml(recipe.spec(shares), options.file.model_file);
   Numbers residuals(measured.size());
   std::ranges::transform(blended, measured, residuals.begin(), std::minus());
   for (std::size_t n = 0; n < width && !survey.classifies(); ++n)
     model.held_out_errors[target.features[n].name] = ErrorSizes(sizes_of(residuals, n, width));
 
   Fitted result{.model = model.with_members(model.sound_members()),
-
                 .notes = survey.notes,
                 .held_out = score(target, blended, measured),
                 .linear = score(target, predicted[0], measured),

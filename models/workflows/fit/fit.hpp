@@ -1,8 +1,7 @@
 #pragma once
 
 #include "weft/models/core/score.hpp"
-#include "weft/models/spec/writing.hpp"
-#include "weft/models/train/stage.hpp"
+#include "weft/models/spec/model_file.hpp"
 
 namespace weft {
 

@@ -18,6 +18,7 @@ using Positions = std::vector<std::size_t>;
 bool is_named_as_counter(const std::string& name) {
   static const std::set<std::string> counters{"id", "index", "idx", "row", "rownames", "no", "nr", "unnamed", "serial"};
   const std::vector<std::string> words = words_in(name);
+  if (words.size() > 1 && words.back() == "index") return words[0] == "row";  // and not a refractive index
   return words.empty() ? name.find_first_of("0123456789") == std::string::npos : counters.contains(words.back());
 }
 

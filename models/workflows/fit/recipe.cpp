@@ -26,18 +26,16 @@ struct Ramp {
 
 }  // namespace
 
-std::string model_file_head(const Survey& survey, const FitOptions& options, const std::string& top,
-                            const std::string& data) {
-  std::string head = fmt::format("# Chosen by `weft fit`.\nseed = {}\n{}\n[data]\n{}{}", options.seed, top,
-                                 toml_of(options.file), data);
-  head += "time = " + (survey.sequence.time.empty() ? "false" : toml_of(survey.sequence.time)) + "\n";
-  if (options.keeps_outliers) head += "outliers = \"keep\"\n";
-  if (survey.skewed.width() > 0) head += "scale = { skewed = \"log\" }\n";
-  head += "\n[columns]\n";
+ModelSpec spec_of_data(const Survey& survey, const FitOptions& options) {
+  ModelSpec spec{.seed = options.seed, .data = options.file.spec(), .comments = {{"", "Chosen by `weft fit`."}}};
+  spec.data.time = false;
+  if (!survey.sequence.time.empty()) spec.data.time = survey.sequence.time;
+  if (options.keeps_outliers) spec.data.outliers = DataSpec::Outliers::keep;
+  if (survey.skewed.width() > 0) spec.data.scale = Entries<ScaleSpec>{{survey.skewed.name, Scale::Method::log}};
   for (const Group* group : {&survey.plain, &survey.skewed, &survey.labels, &survey.target}) {
-    if (group->width() > 0) head += fmt::format("{} = {}\n", group->name, toml_of(group->columns()));
+    if (group->width() > 0) spec.columns.push_back({group->name, as_texts(group->columns())});
   }
-  return head;
+  return spec;
 }
 
 std::string net_arguments(const Survey& survey) {
@@ -49,16 +47,17 @@ std::string net_arguments(const Survey& survey) {
 }
 
 Recipe::Recipe(const Survey& survey, const FitOptions& options, double linear_decay)
-    : survey_(survey), arguments_(net_arguments(survey)) {
-  const std::string related = options.group.empty() ? "" : "related = " + toml_of(options.group) + "\n";
-  head_ = model_file_head(survey, options, "combine = \"mean\"\n",
-                          fmt::format("missing = \"fill\"\nfolds = {}\n{}", survey.folds, related));
+    : survey_(survey), arguments_(net_arguments(survey)), spec_(spec_of_data(survey, options)) {
+  spec_.combine = Combine::mean;
+  spec_.data.missing = DataSpec::Missing::fill;
+  spec_.data.folds = survey.folds;
+  if (!options.group.empty()) spec_.data.related = {options.group};
   add_linear(linear_decay);
 }
 
 void Recipe::add_nonlinear_nets() {
-  add_smooth("smooth", 0, {{20, "tanh({})"}}, 80);
-  add_smooth("deep", 0, {{12, "silu({})"}, {8, "silu({})"}}, 60);
+  add_smooth("smooth", {{20, "tanh({})"}}, 80);
+  add_smooth("deep", {{12, "silu({})"}, {8, "silu({})"}}, 60);
   add_rectified();
 }
 
@@ -66,8 +65,8 @@ std::size_t Recipe::width_of_input(std::size_t bins) const {
   return survey_.numeric_inputs() * std::max<std::size_t>(1, bins) + survey_.labels.width();
 }
 
-std::string Recipe::ramps(std::size_t bins) const {
-  std::string equations = "# Each number becomes ramps between its quantiles.\n";
+Equations Recipe::ramps(std::size_t bins) const {
+  Equations equations;
   std::vector<std::string> parts;
   for (std::size_t bin = 0; bin < bins; ++bin) {
     std::array<std::vector<double>, 3> numbers;
@@ -77,39 +76,43 @@ std::string Recipe::ramps(std::size_t bins) const {
       numbers[1].push_back(slope);
       numbers[2].push_back(mean);
     }
-    equations += fmt::format("{} = \"min(max((x[:{}] - concat({:.5g})) * concat({:.5g}), 0), 1) - concat({:.2g})\"\n",
-                             parts.emplace_back(fmt::format("r{}", bin + 1)), survey_.numeric_inputs(),
-                             fmt::join(numbers[0], ", "), fmt::join(numbers[1], ", "), fmt::join(numbers[2], ", "));
+    equations.push_back({parts.emplace_back(fmt::format("r{}", bin + 1)),
+                         fmt::format("min(max((x[:{}] - concat({:.5g})) * concat({:.5g}), 0), 1) - concat({:.2g})",
+                                     survey_.numeric_inputs(), fmt::join(numbers[0], ", "), fmt::join(numbers[1], ", "),
+                                     fmt::join(numbers[2], ", "))});
   }
   if (survey_.labels.width() > 0) parts.push_back(fmt::format("x[{}:]", survey_.numeric_inputs()));
-  return equations + fmt::format("ramps = \"2 * concat({})\"\n", fmt::join(parts, ", "));
+  equations.push_back({"ramps", fmt::format("2 * concat({})", fmt::join(parts, ", "))});
+  return equations;
 }
 
 // Weights start with a variance of 1 / inputs, and the last layer's at a tenth of that.
 void Recipe::add_net(const std::string& name, std::size_t bins, const std::vector<Layer>& layers) {
-  nets_ += fmt::format("\n[net.{}]\n{}", name, bins == 0 ? "" : ramps(bins));
+  Equations equations = bins == 0 ? Equations() : ramps(bins);
+  if (bins > 0) spec_.comments[name] = "Each number becomes ramps between its quantiles.";
   std::string source = bins == 0 ? "x" : "ramps";
   std::size_t width = width_of_input(bins);
   const auto add_layer = [&](const std::string& equation, const Layer& layer, double size) {
-    nets_ +=
-        fmt::format("{} = \"{}\"\n", equation,
-                    fmt::format(fmt::runtime(layer.activation), fmt::format("dense({}, {})", source, layer.width)));
-    init_ += fmt::format("\"{}.{}.*.weight\" = {{ uniform = {:.3g} }}\n", name, equation,
-                         size * std::sqrt(3 / static_cast<double>(width)));
+    equations.push_back(
+        {equation, fmt::format(fmt::runtime(layer.activation), fmt::format("dense({}, {})", source, layer.width))});
+    spec_.init.push_back({fmt::format("{}.{}.*.weight", name, equation),
+                          UniformSpec{TEMP(size * std::sqrt(3 / static_cast<double>(width)), 3)}});
     source = equation;
     width = layer.width;
   };
   for (std::size_t n = 0; n < layers.size(); ++n) add_layer(fmt::format("h{}", n + 1), layers[n], 1);
   add_layer("y", {survey_.target.width(), "{}"}, 0.3);
+  spec_.nets.push_back({name, equations});
   const std::string call = fmt::format("{}({})", name, arguments_);
   predictions_.push_back(survey_.classifies() ? "softmax(" + call + ")" : call);
 }
 
-void Recipe::add_stage(const std::string& name, bool by_least_squares, const std::string& settings) {
-  const std::string loss = survey_.classifies() && !by_least_squares
-                               ? fmt::format("cross_entropy({}({}), target)", name, arguments_)
-                               : fmt::format("sse({}, target)", predictions_.back());
-  stages_ += fmt::format("\n[[stage]]\nname = \"{}\"\nloss = \"{}\"\n{}", name, loss, settings);
+void Recipe::add_stage(const std::string& name, bool by_least_squares, StageSpec stage) {
+  stage.name = name;
+  stage.loss = survey_.classifies() && !by_least_squares
+                   ? fmt::format("cross_entropy({}({}), target)", name, arguments_)
+                   : fmt::format("sse({}, target)", predictions_.back());
+  spec_.stages.push_back(std::move(stage));
 }
 
 void Recipe::add_linear(double decay) {
@@ -117,25 +120,25 @@ void Recipe::add_linear(double decay) {
   add_net("straight", 0, {});
   const bool is_direct = !survey_.classifies() && survey_.inputs() * survey_.target.width() <= few_weights;
   add_stage("straight", is_direct,
-            fmt::format("optimizer = \"{}\"\ndecay = {:.3g}\nepochs = {}\n", is_direct ? "lm" : "lbfgs", decay,
-                        is_direct ? 5 : 100));
+            {.optimizer = is_direct ? StageSpec::Optimizer::lm : StageSpec::Optimizer::lbfgs,
+             .decay = TEMP(decay, 3),
+             .epochs = is_direct ? 5 : 100});
 }
 
 // Left out where Levenberg-Marquardt would take more than a few seconds.
-void Recipe::add_smooth(const std::string& name, std::size_t bins, const std::vector<Layer>& layers,
-                        std::size_t iterations) {
+void Recipe::add_smooth(const std::string& name, const std::vector<Layer>& layers, std::size_t iterations) {
   constexpr double most_work = 2e10;
   double weights = 0;
-  auto width = static_cast<double>(width_of_input(bins));
+  auto width = static_cast<double>(width_of_input(0));
   for (const Layer& layer : layers)
     weights += (std::exchange(width, static_cast<double>(layer.width)) + 1) * static_cast<double>(layer.width);
   const auto outputs = static_cast<double>(survey_.target.width());
   weights += (width + 1) * outputs;
   const double equivalent_rows = static_cast<double>(survey_.rows) * outputs + 5 * weights;  // the solver's share too
   if (static_cast<double>(survey_.folds) * equivalent_rows * weights * weights > most_work) return;
-  add_net(name, bins, layers);
-  init_ += fmt::format("\"{}.h*.bias\" = {{ uniform = 0.87 }}\n", name);
-  add_stage(name, true, fmt::format("optimizer = \"lm\"\nevidence = true\nepochs = {}\n", iterations));
+  add_net(name, 0, layers);
+  spec_.init.push_back({name + ".h*.bias", UniformSpec{0.87}});
+  add_stage(name, true, {.optimizer = StageSpec::Optimizer::lm, .evidence = true, .epochs = iterations});
 }
 
 void Recipe::add_rectified() {
@@ -145,9 +148,13 @@ void Recipe::add_rectified() {
   // More rows get more updates and need less decay, but a million still take seconds.
   const double growth = std::sqrt(std::clamp(static_cast<double>(survey_.rows) / 2000, 1.0, 500.0));
   add_stage("rectified", false,
-            fmt::format("rate = 0.01\nbeta2 = 0.99\ndecay = {:.2g}\nschedule = \"cosine\"\nbatch = "
-                        "{}\nbatches_per_epoch = {}\nepochs = 100\n",
-                        0.1 / growth, growth > 3 ? 128 : 64, std::lround(40 * growth)));
+            {.rate = 0.01,
+             .beta2 = 0.99,
+             .decay = TEMP(0.1 / growth, 2),
+             .schedule = Schedule::cosine,
+             .epochs = 100,
+             .batch = growth > 3 ? 128 : 64,
+             .batches_per_epoch = std::lround(40 * growth)});
 }
 
 std::string Recipe::blend(const std::vector<double>& shares) const {
@@ -158,9 +165,10 @@ std::string Recipe::blend(const std::vector<double>& shares) const {
   return fmt::format("{}", fmt::join(terms, " + "));
 }
 
-std::string Recipe::text(const std::vector<double>& shares) const {
-  const std::string predict = shares.empty() ? "" : fmt::format("\n[predict]\ntarget = \"{}\"\n", blend(shares));
-  return head_ + nets_ + "\n[init]\n" + init_ + predict + stages_;
+ModelSpec Recipe::spec(const std::vector<double>& shares) const {
+  ModelSpec spec = spec_;
+  spec.predict = {{"target", blend(shares)}};
+  return spec;
 }
 
 }  // namespace weft

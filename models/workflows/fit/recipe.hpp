@@ -4,13 +4,12 @@
 
 namespace weft {
 
-/// A model file up to its [columns], with these further keys at the top and under [data].
-std::string model_file_head(const Survey& survey, const FitOptions& options, const std::string& top,
-                            const std::string& data);
+/// A model with its data and its groups of columns, and no nets yet.
+ModelSpec spec_of_data(const Survey& survey, const FitOptions& options);
 /// The groups that a net is called on.
 std::string net_arguments(const Survey& survey);
 
-/// The model file that `fit` trains on a table: a few small nets of different kinds, each with one member for each
+/// The model that `fit` trains on a table: a few small nets of different kinds, each with one member for each
 /// fold.
 class Recipe {
  public:
@@ -23,8 +22,8 @@ class Recipe {
   [[nodiscard]] const std::vector<std::string>& predictions() const { return predictions_; }
   /// Their sum, each times its share.
   [[nodiscard]] std::string blend(const std::vector<double>& shares) const;
-  /// Without shares, it has no [predict] table.
-  [[nodiscard]] std::string text(const std::vector<double>& shares = {}) const;
+  /// It predicts that blend.
+  [[nodiscard]] ModelSpec spec(const std::vector<double>& shares) const;
 
  private:
   struct Layer {
@@ -33,20 +32,17 @@ class Recipe {
   };
 
   void add_linear(double decay);
-  void add_smooth(const std::string& name, std::size_t bins, const std::vector<Layer>& layers, std::size_t iterations);
+  void add_smooth(const std::string& name, const std::vector<Layer>& layers, std::size_t iterations);
   void add_rectified();
   /// `bins` of 0 reads the inputs as they are.
   void add_net(const std::string& name, std::size_t bins, const std::vector<Layer>& layers);
-  void add_stage(const std::string& name, bool by_least_squares, const std::string& settings);
-  [[nodiscard]] std::string ramps(std::size_t bins) const;
+  void add_stage(const std::string& name, bool by_least_squares, StageSpec stage);
+  [[nodiscard]] Equations ramps(std::size_t bins) const;
   [[nodiscard]] std::size_t width_of_input(std::size_t bins) const;
 
   const Survey& survey_;
   std::string arguments_;
-  std::string head_;
-  std::string nets_;
-  std::string init_;
-  std::string stages_;
+  ModelSpec spec_;
   std::vector<std::string> predictions_;
 };
 

@@ -11,76 +11,52 @@
 #include <fmt/format.h>
 
 #include "weft/graph/runtime/parallel.hpp"
+#include "weft/models/core/predict.hpp"
 #include "weft/models/spec/model_file.hpp"
-#include "weft/models/spec/notes.hpp"
+#include "weft/models/train/notes.hpp"
 #include "weft/models/workflows/fit/recipe.hpp"
 
 namespace weft {
 namespace {
 
-struct Family {
+struct SystemFamily {
   enum class Kind : std::uint8_t { linear, bent, leaky };
   Kind kind;
   std::size_t states;
 };
-using Kind = Family::Kind;
 // The first stage of a bent system is the linear one, so that needs no trial of its own.
-constexpr std::array families{Family{Kind::bent, 3}, Family{Kind::leaky, 6}, Family{Kind::bent, 2},
-                              Family{Kind::leaky, 4}};
+constexpr std::array candidate_families{
+    SystemFamily{SystemFamily::Kind::bent, 3}, SystemFamily{SystemFamily::Kind::leaky, 6},
+    SystemFamily{SystemFamily::Kind::bent, 2}, SystemFamily{SystemFamily::Kind::leaky, 4}};
 
-constexpr const char* leaky_net = R"~(
-# Each unit of the state moves towards its input at a fixed pace of its own.
-[net.system]
-start = "param(0, {states})"
-pace = "min(1, 2 * {pace:.3g} * 2^param(0, {states}))"
-before = "prev(state, start = start)"
-state = "before + pace * (tanh(dense(concat(before, x), {states})) - before)"
-y = "dense(state, {outputs})"
-
-[init]
-"*.dense" = {{ uniform = 0.5 }}
-"*.pace" = {{ uniform = 1 }}
-)~";
-
-constexpr const char* linear_net = R"~(
-# A linear system that starts stable.
-[net.system]
-start = "param(0, {states})"
-before = "prev(state, start = start)"
-state = "before + {pace:.3g} * (dense(concat(before, x), {states}) - before)"
-y = "dense(concat(before, x), {outputs})"
-
-[init]
-"*.dense" = {{ uniform = 0.5 }}
-)~";
-
-constexpr const char* bent_net = R"~(
-# A linear system that starts stable, and a few units that bend it.
-[net.system]
-start = "param(0, {states})"
-before = "prev(state, start = start)"
-bend = "tanh(dense(concat(before, x), 6))"
-state = "before + {pace:.3g} * (dense(concat(before, x), {states}) - before + linear(bend, {states}))"
-y = "dense(concat(before, x), {outputs}) + linear(bend, {outputs})"
-
-[init]
-"*.dense" = {{ uniform = 0.5 }}
-"*.linear" = 0
-)~";
-
-constexpr const char* stage = R"~(
-[[stage]]
-loss = "mse(system({arguments}), target)"
-freeze = {freeze}
-optimizer = "lm"
-prior = 0.58
-{settling}
-epochs = {epochs}
-)~";
+/// Adds the net "system". The constant `usual_pace` is how far the scaled outputs move in a step.
+void add_system(ModelSpec& spec, SystemFamily::Kind kind) {
+  Equations net{{"start", "param(0, states)"}, {"before", "prev(state, start = start)"}};
+  spec.init = {{"*.dense", UniformSpec{0.5}}};
+  if (kind == SystemFamily::Kind::leaky) {
+    spec.comments["system"] = "Each unit of the state moves towards its input at a fixed pace of its own.";
+    net.insert(net.begin() + 1, {"pace", "min(1, 2 * usual_pace * 2^param(0, states))"});
+    net.insert(net.end(), {{"state", "before + pace * (tanh(dense(concat(before, x), states)) - before)"},
+                           {"y", "dense(state, width(target))"}});
+    spec.init.push_back({"*.pace", UniformSpec{1}});
+  } else if (kind == SystemFamily::Kind::linear) {
+    spec.comments["system"] = "A linear system that starts stable.";
+    net.insert(net.end(), {{"state", "before + usual_pace * (dense(concat(before, x), states) - before)"},
+                           {"y", "dense(concat(before, x), width(target))"}});
+  } else {
+    spec.comments["system"] = "A linear system that starts stable, and a few units that bend it.";
+    net.insert(net.end(),
+               {{"bend", "tanh(dense(concat(before, x), 6))"},
+                {"state", "before + usual_pace * (dense(concat(before, x), states) - before + linear(bend, states))"},
+                {"y", "dense(concat(before, x), width(target)) + linear(bend, width(target))"}});
+    spec.init.push_back({"*.linear", ExpressionSpec(0)});
+  }
+  spec.nets = {{"system", net}};
+}
 
 /// A family, with how it has predicted the rows that it was not trained on.
 struct Trial {
-  Family family;
+  SystemFamily family;
   HeldOut predictions;
   Scores scores;
   double error;  // the sum of the scaled RMSEs
@@ -109,53 +85,88 @@ class Identification {
   Fitted run() {
     Fitted result;
     result.notes = survey_.notes;
-    const Family family = choose(result);
+    const std::vector<Trial> trials = rank_families(result);
+    for (const Trial& trial : trials) {
+      const ModelSpec spec = spec_of(trial.family, starts_for(trial.family), 0);
+      ModelFile file(spec, {.table = table_});
+      result.model = file.train(options_.run);
+      if (trial.family.kind != SystemFamily::Kind::leaky && runs_away(result.model)) continue;
 
-    // A bent system gains more from further iterations than from further starts, above all beyond the data's amplitude.
-    const bool is_leaky = family.kind == Kind::leaky;
-    const std::size_t pairs =
-        std::clamp<std::size_t>((is_leaky ? 12 : 6) * short_record / table_.rows(), is_leaky ? 2 : 1, 12);
-    ModelFile file = build(text(family, 2 * pairs, 0), table_);
-    result.model = file.train(options_.run);
-    std::ranges::copy(notes_on_data(file.learner()), std::back_inserter(result.notes));
-    constexpr std::array names{"a linear system", "a bent linear system", "a leaky net"};
-    result.notes.push_back(
-        fmt::format("the model is {} of {} states", names.at(static_cast<std::size_t>(family.kind)), family.states));
-    return result;
+      result.model.recipe = to_toml(spec, options_.file.model_file);
+      result.held_out = trial.scores;
+      result.predictions = trial.predictions;
+      std::ranges::copy(notes_on_data(file.learner()), std::back_inserter(result.notes));
+      constexpr std::array names{"a linear system", "a bent linear system", "a leaky net"};
+      result.notes.push_back(fmt::format("the model is {} of {} states",
+                                         names.at(static_cast<std::size_t>(trial.family.kind)), trial.family.states));
+      return result;
+    }
+    throw Divergence("no stable model of this system was found");
   }
 
  private:
   static constexpr std::size_t short_record = 4096;
 
+  /// A bent system gains more from further iterations than from further starts, above all beyond the data's amplitude.
+  [[nodiscard]] std::size_t starts_for(const SystemFamily& family) const {
+    const bool is_leaky = family.kind == SystemFamily::Kind::leaky;
+    return 2 * std::clamp<std::size_t>((is_leaky ? 12 : 6) * short_record / table_.rows(), is_leaky ? 2 : 1, 12);
+  }
+
+  /// Whether the output grows exponentially while the inputs are held at those of some row. In twice the time, that of
+  /// a double integrator grows fourfold.
+  [[nodiscard]] bool runs_away(const Model& model) const {
+    constexpr std::size_t settings = 5;
+    const std::size_t steps = std::clamp<std::size_t>(4 * std::ranges::max(rows_.records), 2000, 20'000);
+    Rows held{.records = std::vector(settings, steps)};
+    for (std::size_t n = 0; n < settings; ++n)
+      held.rows.insert(held.rows.end(), steps, rows_.rows[(2 * n + 1) * rows_.rows.size() / (2 * settings)]);
+    const std::vector<double> outputs = survey_.target.scaled(predict_rows(model, table_, held, 0)[0]);
+
+    const std::size_t half = outputs.size() / settings / 2;
+    const auto peak_of = [&](std::size_t n) {
+      const auto size = [](double y) { return std::isnan(y) ? HUGE_VAL : std::abs(y); };
+      return size(std::ranges::max(std::span(outputs).subspan(n * half, half), {}, size));
+    };
+    for (std::size_t n = 0; n < settings; ++n) {
+      if (peak_of(2 * n + 1) >= std::max(30.0, 8 * peak_of(2 * n))) return true;
+    }
+    return false;
+  }
+
   [[nodiscard]] double scaled(std::size_t at) const {
     return survey_.target.features[at % survey_.target.width()].scaled(measured_[at]);
   }
 
-  [[nodiscard]] std::string text(const Family& family, std::size_t members, std::size_t folds) const {
-    std::string data = "sequence = " + (options_.group.empty() ? "true" : toml_of(options_.group)) + "\n";
-    if (folds > 0) data += fmt::format("folds = {}\n", folds);
-    const std::string arguments = net_arguments(survey_);
+  [[nodiscard]] ModelSpec spec_of(const SystemFamily& family, std::size_t members, std::size_t folds) const {
+    ModelSpec spec = spec_of_data(survey_, options_);
+    spec.members = members;
+    spec.combine = Combine::trimmed;
+    spec.data.sequence = true;
+    if (!options_.group.empty()) spec.data.sequence = options_.group;
+    if (folds > 0) spec.data.folds = folds;
+    spec.let = {{"states", family.states}, {"usual_pace", TEMP(pace_, 3)}};
+    add_system(spec, family.kind);
+    const std::string prediction = fmt::format("system({})", net_arguments(survey_));
+    spec.predict = {{"target", prediction}};
+
     // Each start of its own costs a few weights. Many records share one, and need a few steps to forget it.
     constexpr std::size_t most_starts = 16;
     const bool has_own_starts = rows_.records.size() > 1 && rows_.records.size() <= most_starts;
-    const std::string settling = has_own_starts ? "own_starts = true" : fmt::format("burn_in = {}", warmup_);
-    const auto stage_of = [&](const char* freeze, int epochs) {
-      return fmt::format(stage, fmt::arg("arguments", arguments), fmt::arg("freeze", freeze),
-                         fmt::arg("settling", settling), fmt::arg("epochs", epochs));
+    const auto add_stage = [&](std::vector<Text> frozen, int epochs) {
+      spec.stages.push_back({.loss = fmt::format("mse({}, target)", prediction),
+                             .freeze = std::move(frozen),
+                             .optimizer = StageSpec::Optimizer::lm,
+                             .prior = 0.58,
+                             .epochs = epochs,
+                             .burn_in = has_own_starts ? 0 : warmup_,
+                             .own_starts = has_own_starts});
     };
-    const auto kind = static_cast<std::size_t>(family.kind);
-    const std::array nets{linear_net, bent_net, leaky_net};
-    const std::array stages{stage_of("[]", 60),
-                            stage_of(R"(["*.bend", "*.linear"])", 25) + stage_of("[]", folds > 0 ? 60 : 160),
-                            stage_of(R"(["*.pace"])", 100)};
-    return model_file_head(survey_, options_, fmt::format("members = {}\ncombine = \"trimmed\"\n", members), data) +
-           fmt::format(fmt::runtime(nets.at(kind)), fmt::arg("states", family.states), fmt::arg("pace", pace_),
-                       fmt::arg("outputs", survey_.target.width())) +
-           fmt::format("\n[predict]\ntarget = \"system({})\"\n", arguments) + stages.at(kind);
-  }
-
-  static ModelFile build(const std::string& text, const Table& table) {
-    return {Setting::parse({"the model file of fit", text}), {.table = table}};
+    if (family.kind == SystemFamily::Kind::leaky) add_stage({"*.pace"}, 100);
+    if (family.kind == SystemFamily::Kind::bent) add_stage({"*.bend", "*.linear"}, 25);
+    if (family.kind != SystemFamily::Kind::leaky)
+      add_stage({}, family.kind == SystemFamily::Kind::bent && folds == 0 ? 160 : 60);
+    return spec;
   }
 
   /// The rows that the families are trained on: all or, of a long table, the stretch in which the targets vary most, if
@@ -197,7 +208,7 @@ class Identification {
   }
 
   /// Simulates all rows with the weights as they stand.
-  [[nodiscard]] std::optional<Trial> try_out(const Family& family, const Learner& learner,
+  [[nodiscard]] std::optional<Trial> try_out(const SystemFamily& family, const Learner& learner,
                                              const std::vector<std::size_t>& stretch) const {
     std::optional<CrossValidation> validation = learner.cross_validation(Combine::trimmed);
     if (!validation) return std::nullopt;
@@ -212,45 +223,41 @@ class Identification {
   }
 
   /// Cross-validates each family: a held-out stretch is not scored in training, but is still simulated through.
-  Family choose(Fitted& result) const {
+  /// Gives the best first, and sets the baselines.
+  std::vector<Trial> rank_families(Fitted& result) const {
     const std::vector<std::size_t> stretch = liveliest_rows();
     const Table part = table_.only(stretch);
     const bool is_short = table_.rows() <= short_record;
     const std::size_t folds = std::min<std::size_t>(4, Rows::all(part, survey_.sequence).unit_count());
 
-    std::array<std::vector<Trial>, families.size()> by_family;
+    std::array<std::vector<Trial>, candidate_families.size()> by_family;
     std::vector<double> fold_of_row;
-    parallel_for(families.size(), options_.run.executor.threads, [&](std::size_t n) {
-      ModelFile file = build(text(families.at(n), folds * (is_short ? 4 : 2), folds), part);
+    parallel_for(candidate_families.size(), options_.run.executor.threads, [&](std::size_t n) {
+      ModelFile file(spec_of(candidate_families.at(n), folds * (is_short ? 4 : 2), folds), {.table = part});
       if (n == 0) fold_of_row = folds_of(file.learner(), stretch);
       try {
-        file.train(options_.run.for_one_of_many(n), [&, own = families.at(n)](const History& done) {
-          const bool is_linear = own.kind == Kind::bent && done.stage == "1";
-          if (auto trial = try_out({is_linear ? Kind::linear : own.kind, own.states}, file.learner(), stretch))
+        file.train(options_.run.for_one_of_many(n), [&, own = candidate_families.at(n)](const History& done) {
+          const bool is_linear = own.kind == SystemFamily::Kind::bent && done.stage == "1";
+          if (auto trial =
+                  try_out({is_linear ? SystemFamily::Kind::linear : own.kind, own.states}, file.learner(), stretch))
             by_family.at(n).push_back(std::move(*trial));
         });
       } catch (const Divergence&) {  // NOLINT(bugprone-empty-catch): this family has no scores
       }
     });
 
-    const Trial* net = nullptr;
-    const Trial* linear = nullptr;
+    std::vector<Trial> trials;
+    std::ranges::move(by_family | std::views::join, std::back_inserter(trials));
+    if (trials.empty()) throw Divergence("no model of this system could be simulated through the data");
     // Few samples cannot show that a system is unstable beyond them, which a leaky net never is.
-    const auto risk = [&](const Trial& trial) {
-      return trial.error * (is_short && trial.family.kind == Kind::bent ? 1.5 : 1);
-    };
-    for (const Trial& trial : by_family | std::views::join) {
-      const Trial*& best = trial.family.kind == Kind::linear ? linear : net;
-      if (best == nullptr || risk(trial) < risk(*best)) best = &trial;
-    }
-    const Trial* chosen = net == nullptr || (linear != nullptr && linear->error <= net->error) ? linear : net;
-    if (chosen == nullptr) throw Divergence("no model of this system could be simulated through the data");
-
-    result.held_out = chosen->scores;
-    result.predictions = chosen->predictions;
-    if (linear != nullptr) result.linear = linear->scores;
-    result.mean = score_of_mean(survey_.target, measured_, fold_of_row, rows_, chosen->predictions.warmup);
-    return chosen->family;
+    std::ranges::stable_sort(trials, {}, [&](const Trial& trial) {
+      return trial.error * (is_short && trial.family.kind == SystemFamily::Kind::bent ? 1.5 : 1);
+    });
+    const auto kind_of = [](const Trial& trial) { return trial.family.kind; };
+    const auto linear = std::ranges::find(trials, SystemFamily::Kind::linear, kind_of);
+    if (linear != trials.end()) result.linear = linear->scores;
+    result.mean = score_of_mean(survey_.target, measured_, fold_of_row, rows_, trials[0].predictions.warmup);
+    return trials;
   }
 
   const Table& table_;

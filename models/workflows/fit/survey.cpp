@@ -123,8 +123,9 @@ class Selection {
     const Table::Column& column = table_.column(clock);
     const bool may_be_a_cause =
         !options_.sequence && options_.time.empty() && column.has_number(0) && column.number(0) < unix_time;
-    if (!may_be_a_cause)
-      leave_out_unless_asked({"tells the time", ""}, [&](const Table::Column& own) { return &own == &column; });
+    const Flaw flaw{"tells the time", ""};
+    if (!may_be_a_cause) leave_out_unless_asked(flaw, [&](const Table::Column& own) { return &own == &column; });
+    if (column.is_dated() || is_named_as_time(clock)) doubtful_.erase(flaw);
     return clock;
   }
 
@@ -141,6 +142,7 @@ class Selection {
     for (const std::string& name : std::vector(names)) {
       if (names.size() == 1 || is_asked_for(name) || !has_flaw(table_.column(name))) continue;
       left_out_[flaw].push_back(name);
+      doubtful_.insert(flaw);
       std::erase(names, name);
     }
   }
@@ -165,7 +167,8 @@ class Selection {
   [[nodiscard]] std::vector<std::string> notes() const {
     std::vector<std::string> result;
     for (const auto& [flaw, columns] : left_out_)
-      result.push_back(columns_that(columns, flaw.first + ", and is left out", flaw.second + ", and are left out"));
+      result.push_back(columns_that(columns, flaw.first + ", and is left out", flaw.second + ", and are left out") +
+                       (doubtful_.contains(flaw) ? " unless named in `inputs`" : ""));
     if (!suspects_.empty()) {
       result.push_back(columns_that(suspects_, "all but gives", "each all but give") +
                        " a target away; if that is not known when you predict, leave it out of the inputs");
@@ -185,6 +188,7 @@ class Selection {
   const FitOptions& options_;
   std::vector<std::string> targets_;
   std::map<Flaw, std::vector<std::string>> left_out_;
+  std::set<Flaw> doubtful_;  // which the user may know better
   std::vector<std::string> suspects_;
 };
 
@@ -220,7 +224,7 @@ Survey::Survey(const Table& given, const FitOptions& options) : sequence(options
   check_target(target, options);
 
   inputs.leave_out_flawed(table, known.rows);
-  if (options.sequence) {
+  if (options.sequence && sequence.time.empty()) {
     const Rows steps = Rows::all(table, sequence);
     inputs.leave_out_unless_asked({"only ever rises, as time does", "only ever rise, as time does"},
                                   [&](const Table::Column& column) { return only_rises(column, steps); });

@@ -30,8 +30,8 @@ Table first_rows(const Table& table, std::size_t count) {
   return table.only(std::span<const std::size_t>(rows_of(table)).first(std::min(count, table.rows())));
 }
 
-Numbers outcomes_at(const Model& model, Witness witness, const Table& table) {
-  return outcomes_of(model, witness, model.group("design").read(table, rows_of(table)));
+Numbers outcomes_at(const Model& model, OutcomeSource source, const Table& table) {
+  return outcomes_of(model, source, model.group("design").read(table, rows_of(table)));
 }
 
 Numbers responses_in(const Model& model, const Table& table) {
@@ -42,8 +42,9 @@ Numbers responses_in(const Model& model, const Table& table) {
 double margin_of(const Model& model, std::initializer_list<Table> unseen) {
   Numbers misses;
   for (const Table& table : unseen) {
-    std::ranges::copy(misses_between(model, outcomes_at(model, Witness::forward, table), responses_in(model, table)),
-                      std::back_inserter(misses));
+    std::ranges::copy(
+        misses_between(model, outcomes_at(model, OutcomeSource::forward, table), responses_in(model, table)),
+        std::back_inserter(misses));
   }
   std::ranges::sort(misses);
   return misses[std::min(misses.size() - 1, 9 * (misses.size() + 1) / 10)];
@@ -53,6 +54,13 @@ class Inverter {
  public:
   Inverter(const std::optional<Table>& data, InvertOptions options) : options_(std::move(options)) {
     options_.run = options_.run.to_the_end();
+    if (options_.simulator) {
+      options_.plant =
+          options_.simulator->as_plant("simulator", data ? data->expand(options_.designs) : options_.designs,
+                                       data ? data->expand(options_.responses) : options_.responses);
+    }
+    // Its model file names `Inverted::data`, which is plain CSV.
+    std::erase_if(options_.file.format, [](const auto& entry) { return entry.first != "labels"; });
     if (!(options_.effort > 0) || options_.effort > 1e4) throw Error("the effort must be above 0, and at most 10,000");
     if (options_.plant) tests_ = std::clamp<std::size_t>(options_.plant_calls / 10, 1, 200);
     if (options_.plant && options_.plant_calls < (data ? 2 : 60))
@@ -80,7 +88,7 @@ class Inverter {
     ModelFile file = build(last.whole(family, false), result_.data);
     Model model = file.train(options_.run);
     const double margin = margin_of(model, {file.learner().validation_part(), result_.held_out});
-    model.recipe = last.whole(family, false, margin);
+    model.recipe = to_toml(last.whole(family, false, margin), options_.file.model_file);
     if (model.inversion && model.inversion->space) {
       model.inversion->space->margin = margin;
       model.inversion->space->tolerance = InverseRecipe::tolerance_for(margin);
@@ -95,6 +103,7 @@ class Inverter {
     direct = direct.with_members(std::array{direct.best_member()});
     judge(std::move(model), std::move(direct));
     if (options_.plant) options_.plant->confirm();
+    if (options_.plant) result_.plant_failures = options_.plant->failures();
     return std::move(result_);
   }
 
@@ -148,7 +157,7 @@ class Inverter {
     const auto ends = options_.bounds.find(column);
     if (ends == options_.bounds.end())
       throw Error(fmt::format("without data, '{0}' needs bounds", column), {},
-                  fmt::format("give --bounds {}=LOW:HIGH", column));
+                  fmt::format("give `bounds` {}=LOW:HIGH", column));
     const auto [low, high] = ends->second;
     return spans_decades(low, high) ? std::clamp(low * std::pow(high / low, share), low, high)
                                     : std::lerp(low, high, share);
@@ -236,9 +245,7 @@ class Inverter {
     result_.data = table_of(designs_, responses_);
   }
 
-  [[nodiscard]] ModelFile build(const std::string& text, const Table& table) const {
-    return {Setting::parse({options_.file.model_file, text}), {.table = table}};
-  }
+  static ModelFile build(ModelSpec spec, const Table& table) { return ModelFile(std::move(spec), {.table = table}); }
 
   [[nodiscard]] InverseRecipe recipe() const {
     InvertOptions options = options_;
@@ -267,12 +274,12 @@ class Inverter {
   }
 
   void judge(Model model, Model direct) {
-    const auto score_by = [&](Witness witness) {
-      return score(model.group("response"), outcomes_at(model, witness, result_.held_out),
+    const auto score_by = [&](OutcomeSource source) {
+      return score(model.group("response"), outcomes_at(model, source, result_.held_out),
                    responses_in(model, result_.held_out));
     };
-    result_.forward = score_by(Witness::forward);
-    const Scores judges_own = score_by(Witness::judge);
+    result_.forward = score_by(OutcomeSource::forward);
+    const Scores judges_own = score_by(OutcomeSource::judge);
     if (!options_.forward.empty() && result_.forward.overall_rmse() > 10 * judges_own.overall_rmse())
       result_.notes.emplace_back(
           "the given forward model fits the data far worse than a new one; are the columns in its order?");
@@ -287,7 +294,7 @@ class Inverter {
       own->inversion->plant = options_.plant;
       own->inversion->plant_calls = options_.plant_calls - calls_left_ - 2 * (tests_ - targets.rows());
     }
-    result_.witness = best_witness(model);
+    result_.source = best_source(model);
     result_.inverse = score(model, targets)[0];
     result_.direct = score(direct, targets)[0];
     result_.model = std::move(model);

@@ -26,6 +26,8 @@ struct InvertOptions {
   std::string forward;
   /// The true system: it gives samples where the inverse goes, and the final score.
   std::optional<Plant> plant;
+  /// The same as an outside program, which is given the columns of the design.
+  std::optional<Simulator> simulator;
   std::size_t plant_calls = 2000;
 
   /// Scales the time spent on training.
@@ -46,12 +48,14 @@ struct Inverted {
   std::vector<std::string> notes;
 
   /// On held-out targets: the inverse, and a net that was fitted to give the recorded designs. Their `outcomes` are by
-  /// `witness`, but a judge vouches for no smaller RMSE than it has itself.
+  /// `source`, but a judge vouches for no smaller RMSE than it has itself.
   Scores inverse;
   Scores direct;
-  Witness witness = Witness::judge;
+  OutcomeSource source = OutcomeSource::judge;
   /// The forward model on the same held-out rows.
   Scores forward;
+  /// The designs for which the plant has failed.
+  std::size_t plant_failures = 0;
 };
 
 /// Fits a forward model, freezes it, and trains an inverse through it, with no settings to choose. With a plant, and

@@ -6,60 +6,28 @@
 
 #include <fmt/format.h>
 
-#include "weft/models/spec/writing.hpp"
 #include "weft/models/workflows/invert/holding_out.hpp"
 
 namespace weft {
 namespace {
 
-constexpr const char* density_nets = R"~(
-# Where the data has points: a mixture of Gaussians, and the surprise that one row in a hundred exceeds. A
-# Gaussian that has few rows must also cover part of one in the middle of the range, so that it gives none away.
-[net.density]
-{columns}shares = "param(0, {count})"
-pull = "0.25 / {designs} * exp(-{designs} * stop_gradient(softmax(shares)) / 5)"
-y = "logsumexp(shares) - logsumexp(shares - ({terms})) + sum(pull * ({priors}))"
+Equations deep_net(const char* input, std::size_t units, const std::string& outputs) {
+  const auto layer = [&](const char* source) { return fmt::format("silu(dense({}, {}))", source, units); };
+  return {{"h1", layer(input)}, {"h2", layer("h1")}, {"h3", layer("h2")}, {"y", fmt::format("dense(h3, {})", outputs)}};
+}
 
-[net.usual]
-y = "param(0)"
+/// A stage that is named for the one net that it trains.
+StageSpec stage_for(const std::string& net, const std::string& loss) {
+  return {.name = net, .loss = loss, .train = as_texts({net})};
+}
 
-[net.remote]
-excess = "density(x) - usual(x)"
-y = "0.002 * relu(excess) + 0.3 * softplus(excess - 10)"
-)~";
-
-constexpr const char* density_stages = R"~(
-[[stage]]
-name = "density"
-train = ["density"]
-loss = "density({blurred})"
-{settings}
-[[stage]]
-name = "usual"
-train = ["usual"]
-loss = "usual(design) + 100 * relu(density({blurred}) - usual(design))"
-rate = {rate}
-schedule = "cosine"
-batch = 256
-batches_per_epoch = 10
-epochs = 100
-)~";
-
-constexpr const char* inverse_stage = R"~(
-# Its targets are the responses of designs around the data's, so rare ones are met often enough to be learnt.
-[[stage]]
-name = "inverse"
-train = ["inverse"]
-loss = "miss(forward(min(1, max(-1, design + 0.4 * noise(width(design))))))"
-monitor = "miss(response)"
-clip = 1
-)~";
-
-std::string deep_net(const std::string& name, const char* input, std::size_t units, const std::string& outputs) {
-  return fmt::format(
-      "\n[net.{0}]\nh1 = \"silu(dense({1}, {2}))\"\nh2 = \"silu(dense(h1, {2}))\"\n"
-      "h3 = \"silu(dense(h2, {2}))\"\ny = \"dense(h3, {3})\"\n",
-      name, input, units, outputs);
+StageSpec annealed(StageSpec stage, double rate, int batch, double batches_per_epoch) {
+  stage.rate = rate;
+  stage.schedule = Schedule::cosine;
+  stage.epochs = 100;
+  stage.batch = batch;
+  stage.batches_per_epoch = batches_per_epoch;
+  return stage;
 }
 
 /// The different values of a column that was swept in a few steps; else empty.
@@ -78,12 +46,6 @@ double blur_of(const Feature& feature, const Table::Column& column) {
 }
 
 }  // namespace
-
-struct InverseRecipe::Parts {
-  std::string nets;
-  std::string init;
-  std::string stages;
-};
 
 InverseRecipe::InverseRecipe(const Table& table, InvertOptions options)
     : table_(table),
@@ -128,7 +90,7 @@ void InverseRecipe::survey(const Feature& feature) {
 std::vector<std::string> InverseRecipe::notes() const {
   std::vector<std::string> notes;
   if (!stepped_.empty()) {
-    notes.push_back(fmt::format("designs keep to the few values that the data has of '{}'; --bounds frees a column",
+    notes.push_back(fmt::format("designs keep to the few values that the data has of '{}'; `bounds` frees a column",
                                 fmt::join(stepped_, "', '")));
   }
   if (!logarithmic_.empty())
@@ -169,114 +131,141 @@ std::size_t InverseRecipe::proposals() const {
 }
 
 /// `steps` are for ample rows and 10,000 weights. Fewer rows need fewer, and more weights get fewer.
-std::string InverseRecipe::adam(double steps, std::size_t weights, double rate) const {
+StageSpec InverseRecipe::adam_stage(const std::string& net, const std::string& loss, double steps, std::size_t weights,
+                                    double rate) const {
   steps *= options_.effort * std::clamp(static_cast<double>(table_.rows()) / 4000, 0.4, 1.0);
   steps *= std::clamp(12'000 / static_cast<double>(weights), 0.1, 1.0);
-  return fmt::format(
-      "rate = {}\nbeta2 = 0.99\nschedule = \"cosine\"\nbatch = 64\nbatches_per_epoch = {}\nepochs = 100\n", rate,
-      std::max(1.0, std::round(steps / 100)));
+  StageSpec stage = annealed(stage_for(net, loss), rate, 64, std::max(1.0, std::round(steps / 100)));
+  stage.beta2 = 0.99;
+  return stage;
 }
 
-std::string InverseRecipe::head(std::size_t members) const {
-  return fmt::format(
-      "# Chosen by `weft invert`.\nseed = {}\nmembers = {}\n\n[data]\n{}missing = \"drop\"\nvalidation = {}\n"
-      "related = {}\ntime = false\noutliers = \"keep\"\nscale = {{ design = [-1, 1] }}\n{}\n[columns]\ndesign = "
-      "{}\nresponse = {}\n",
-      options_.seed, members, toml_of(options_.file), rows_to_hold_out(table_.rows()), toml_of(design_.columns()),
-      logarithmic_.empty() ? "" : "log = " + toml_of(logarithmic_) + "\n", toml_of(design_.columns()),
-      toml_of(response_.columns()));
+ModelSpec InverseRecipe::without_nets(std::size_t members) const {
+  ModelSpec spec{.seed = options_.seed,
+                 .members = members,
+                 .data = options_.file.spec(),
+                 .columns = {{"design", as_texts(design_.columns())}, {"response", as_texts(response_.columns())}},
+                 .comments = {{"", "Chosen by `weft invert`."}}};
+  spec.data.scale = Entries<ScaleSpec>{{"design", ExpressionSpecs{-1, 1}}};
+  spec.data.log = as_texts(logarithmic_);
+  spec.data.time = false;
+  spec.data.validation = static_cast<double>(rows_to_hold_out(table_.rows()));
+  spec.data.related = as_texts(design_.columns());
+  spec.data.outliers = DataSpec::Outliers::keep;
+  spec.data.missing = DataSpec::Missing::drop;
+  return spec;
 }
 
-void InverseRecipe::add_forward(Parts& parts, const std::string& name, Family family, double effort) const {
+void InverseRecipe::add_forward(ModelSpec& spec, const std::string& name, Family family, double effort) const {
+  const std::string loss = fmt::format("mse({}(design), response)", name);
   if (family == Family::loaded) {
-    parts.nets += fmt::format("\n[net.{}]\nfrom = {}\ninput = \"design\"\noutput = \"response\"\n", name,
-                              toml_of(options_.forward));
-    return;
+    spec.nets.push_back({name, LoadedNetSpec{options_.forward, "design", "response"}});
+  } else if (family == Family::deep) {
+    spec.nets.push_back({name, deep_net("2 * x", units_, "width(response)")});
+    spec.stages.push_back(adam_stage(name, loss, 130'000 * effort, weights_of(family), 0.005));
+    spec.stages.back().patience = 100;  // which keeps the best weights
+  } else {
+    Equations net = family == Family::waves ? Equations{{"h", "sin(dense(x, 32))"}}
+                                            : Equations{{"g", "tanh(dense(x, 16))"}, {"h", "tanh(dense(g, 16))"}};
+    net.push_back({"y", "dense(h, width(response))"});
+    spec.nets.push_back({name, net});
+    spec.init.push_back(
+        {name + "." + net[0].name.text, UniformSpec{TEMP(3 / std::sqrt(static_cast<double>(design_.width())), 3)}});
+    const double iterations = std::round(std::max(30.0, 150 * std::sqrt(effort * options_.effort)));
+    StageSpec& stage = spec.stages.emplace_back(stage_for(name, loss));
+    stage.optimizer = StageSpec::Optimizer::lm;
+    stage.evidence = true;
+    stage.epochs = iterations;
   }
-  parts.stages +=
-      fmt::format("\n[[stage]]\nname = \"{0}\"\ntrain = [\"{0}\"]\nloss = \"mse({0}(design), response)\"\n", name);
-  if (family == Family::deep) {
-    parts.nets += deep_net(name, "2 * x", units_, "width(response)");
-    parts.stages += adam(130'000 * effort, weights_of(family), 0.005) + "patience = 100  # keeps the best weights\n";
-    return;
-  }
-  parts.nets += fmt::format(
-      "\n[net.{}]\n{}\ny = \"dense(h, width(response))\"\n", name,
-      family == Family::waves ? "h = \"sin(dense(x, 32))\"" : "g = \"tanh(dense(x, 16))\"\nh = \"tanh(dense(g, 16))\"");
-  parts.init += fmt::format("\"{}.{}\" = {{ uniform = {:.3g} }}\n", name, family == Family::waves ? "h" : "g",
-                            3 / std::sqrt(static_cast<double>(design_.width())));
-  parts.stages += fmt::format("optimizer = \"lm\"\nevidence = true\nepochs = {}\n",
-                              std::round(std::max(30.0, 150 * std::sqrt(effort * options_.effort))));
 }
 
-void InverseRecipe::add_density(Parts& parts) const {
+void InverseRecipe::add_density(ModelSpec& spec) const {
   const std::size_t designs = Rows::all(table_, {}).in_units(table_, {.related = design_.columns()}).unit_count();
-  const std::size_t count = std::clamp<std::size_t>(designs / 10, 2, 16);
-  std::string columns;
+  spec.let = {{"designs", designs}, {"gaussians", std::clamp<std::size_t>(designs / 10, 2, 16)}};
+  Equations density;
   std::vector<std::string> priors;
   std::vector<std::string> terms;
+  for (std::size_t n = 0; n < design_.width(); ++n) {
+    density.push_back({fmt::format("centre{}", n), "param(0, gaussians)"});
+    density.push_back({fmt::format("sharp{}", n), "param(1, gaussians)"});
+    density.push_back({terms.emplace_back(fmt::format("e{}", n)),
+                       fmt::format("0.5 * ((x[{0}] - centre{0}) * exp(sharp{0}))^2 - sharp{0}", n)});
+    priors.push_back(fmt::format("(centre{0} * exp(sharp{0}))^2", n));
+  }
+  density.push_back({"shares", "param(0, gaussians)"});
+  density.push_back({"pull", "0.25 / designs * exp(-designs * stop_gradient(softmax(shares)) / 5)"});
+  density.push_back({"y", fmt::format("logsumexp(shares) - logsumexp(shares - ({})) + sum(pull * ({}))",
+                                      fmt::join(terms, " + "), fmt::join(priors, " + "))});
+  spec.comments["density"] =
+      "Where the data has points: a mixture of Gaussians, and the surprise that one row in a hundred exceeds. A\n"
+      "Gaussian that has few rows must also cover part of one in the middle of the range, so that it gives none away.";
+  spec.nets.push_back({"density", density});
+  spec.nets.push_back({"usual", Equations{{"y", "param(0)"}}});
+  spec.nets.push_back({"remote", Equations{{"excess", "density(x) - usual(x)"},
+                                           {"y", "0.002 * relu(excess) + 0.3 * softplus(excess - 10)"}}});
+  spec.init.push_back({"density.centre*", UniformSpec{0.7}});
+
   std::vector<double> blurs;
   for (const Feature& feature : design_.features)
     blurs.insert(blurs.end(), feature.width(), blur_of(feature, table_.column(feature.name)));
-  for (std::size_t n = 0; n < design_.width(); ++n) {
-    columns += fmt::format(
-        "centre{0} = \"param(0, {1})\"\nsharp{0} = \"param(1, {1})\"\n"
-        "e{0} = \"0.5 * ((x[{0}] - centre{0}) * exp(sharp{0}))^2 - sharp{0}\"\n",
-        n, count);
-    priors.push_back(fmt::format("(centre{0} * exp(sharp{0}))^2", n));
-    terms.push_back(fmt::format("e{}", n));
+  const std::string surprise =
+      fmt::format("density(design + concat({:.2g}) * noise(width(design)))", fmt::join(blurs, ", "));
+  spec.stages.push_back(annealed(stage_for("density", surprise), 0.02, 64, 40));
+  spec.stages.push_back(
+      annealed(stage_for("usual", fmt::format("usual(design) + 100 * relu({} - usual(design))", surprise)),
+               std::max(0.2, static_cast<double>(design_.width()) / 50), 256, 10));
+}
+
+DesignSpec InverseRecipe::rules() const {
+  DesignSpec design{.input = "design", .output = "response", .forward = "forward"};
+  for (const auto& [column, ends] : options_.bounds) design.bounds.push_back({column, {ends.first, ends.second}});
+  for (const auto& [column, values] : options_.values) {
+    design.values.push_back({column});
+    for (const std::string& value : values) design.values.back().value.push_back(given_for(column, value));
   }
-  parts.nets +=
-      fmt::format(density_nets, fmt::arg("columns", columns), fmt::arg("terms", fmt::join(terms, " + ")),
-                  fmt::arg("count", count), fmt::arg("priors", fmt::join(priors, " + ")), fmt::arg("designs", designs));
-  parts.init += "\"density.centre*\" = { uniform = 0.7 }\n";
-  parts.stages += fmt::format(
-      density_stages,
-      fmt::arg("blurred", fmt::format("design + concat({:.2g}) * noise(width(design))", fmt::join(blurs, ", "))),
-      fmt::arg("settings", "rate = 0.02\nschedule = \"cosine\"\nbatch = 64\nbatches_per_epoch = 40\nepochs = 100\n"),
-      fmt::arg("rate", std::max(0.2, static_cast<double>(design_.width()) / 50)));
+  for (const std::string& constraint : options_.constraints) design.require.push_back(given_for("require", constraint));
+  if (!options_.cost.empty()) design.minimise = given_for("minimise", options_.cost);
+  return design;
 }
 
-std::string InverseRecipe::rules() const {
-  std::string text;
-  for (const auto& [column, ends] : options_.bounds)
-    text += fmt::format("bounds.{} = [{:#}, {:#}]\n", toml_of(column), ends.first, ends.second);
-  for (const auto& [column, values] : options_.values)
-    text += fmt::format("values.{} = {}\n", toml_of(column), toml_of(values));
-  if (!options_.constraints.empty()) text += fmt::format("require = {}\n", toml_of(options_.constraints));
-  if (!options_.cost.empty()) text += fmt::format("minimise = {}\n", toml_of(options_.cost));
-  return text;
+ModelSpec InverseRecipe::trial(Family family) const {
+  ModelSpec spec = without_nets(1);
+  add_forward(spec, "forward", family, 0.25);
+  return spec;
 }
 
-std::string InverseRecipe::trial(Family family) const {
-  Parts parts;
-  add_forward(parts, "forward", family, 0.25);
-  return head(1) + parts.nets + "\n[init]\n" + parts.init + parts.stages;
-}
-
-std::string InverseRecipe::whole(Family family, bool is_draft, double margin) const {
+ModelSpec InverseRecipe::whole(Family family, bool is_draft, double margin) const {
   const double effort = is_draft ? 0.25 : 1;
-  Parts parts;
-  add_forward(parts, "forward", options_.forward.empty() ? family : Family::loaded, effort);
-  std::string design = "\n[design.inverse]\ninput = \"design\"\noutput = \"response\"\nforward = \"forward\"\n";
+  ModelSpec spec = without_nets(is_draft ? 1 : 2);
+  DesignSpec design = rules();
+  add_forward(spec, "forward", options_.forward.empty() ? family : Family::loaded, effort);
   if (!is_draft) {
-    add_forward(parts, "judge", family, effort);
-    design += fmt::format("judge = \"judge\"\ntolerance = {}\nmargin = {}\n", tolerance_for(margin), margin);
-    parts.nets += deep_net("direct", "x", units_, "width(design)");
-    parts.stages +=
-        "\n# For comparison only.\n[[stage]]\nname = \"direct\"\ntrain = [\"direct\"]\n"
-        "loss = \"mse(direct(response), design)\"\n" +
-        adam(40'000, weights_of(Family::deep), 0.003) + "patience = 100\n";
+    add_forward(spec, "judge", family, effort);
+    design.judge = "judge";
+    design.tolerance = tolerance_for(margin);
+    design.margin = margin;
+    spec.comments["stage direct"] = "For comparison only.";
+    spec.nets.push_back({"direct", deep_net("x", units_, "width(design)")});
+    spec.stages.push_back(
+        adam_stage("direct", "mse(direct(response), design)", 40'000, weights_of(Family::deep), 0.003));
+    spec.stages.back().patience = 100;
   }
   if (options_.stays_near_data) {
-    add_density(parts);
-    design += "penalty = \"remote\"\n";
+    add_density(spec);
+    design.penalty = "remote";
   }
-  parts.nets += deep_net("inverse", "x", units_, fmt::format("{} * width(design)", proposals()));
-  parts.stages +=
-      inverse_stage + adam(70'000 * effort, (weights_of(Family::deep) + proposals() * weights_of(family)) / 4, 0.003);
-  return head(is_draft ? 1 : 2) + parts.nets + design + rules() + "\n[init]\n" + parts.init +
-         "\n[predict]\ndesign = \"inverse(response)\"\n" + parts.stages;
+
+  spec.nets.push_back({"inverse", deep_net("x", units_, fmt::format("{} * width(design)", proposals()))});
+  spec.designs = {{"inverse", design}};
+  spec.predict = {{"design", "inverse(response)"}};
+  spec.comments["stage inverse"] =
+      "Its targets are the responses of designs around the data's, so rare ones are met often enough to be learnt.";
+  StageSpec& stage = spec.stages.emplace_back(
+      adam_stage("inverse", "miss(forward(min(1, max(-1, design + 0.4 * noise(width(design))))))", 70'000 * effort,
+                 (weights_of(Family::deep) + proposals() * weights_of(family)) / 4, 0.003));
+  stage.monitor = "miss(response)";
+  stage.clip = 1;
+  return spec;
 }
 
 }  // namespace weft

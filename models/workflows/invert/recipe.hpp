@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// The model files that `invert` trains.
+/// The models that `invert` trains.
 class InverseRecipe {
  public:
   /// Kinds of forward model. The first two are fitted by Levenberg-Marquardt with the evidence, which is best for
@@ -19,22 +19,22 @@ class InverseRecipe {
   /// Those that suit the size of the problem.
   [[nodiscard]] std::vector<Family> families() const;
   /// A forward model alone, trained briefly.
-  [[nodiscard]] std::string trial(Family family) const;
+  [[nodiscard]] ModelSpec trial(Family family) const;
   /// A draft only has to show where an inverse goes. `margin` is as in `DesignSpace`, and has no part in training.
-  [[nodiscard]] std::string whole(Family family, bool is_draft, double margin = 0) const;
+  [[nodiscard]] ModelSpec whole(Family family, bool is_draft, double margin = 0) const;
   /// What counts as reached, beside a forward model with this margin.
   static double tolerance_for(double margin);
 
  private:
-  struct Parts;
   void survey(const Feature& feature);
-  [[nodiscard]] std::string head(std::size_t members) const;
+  [[nodiscard]] ModelSpec without_nets(std::size_t members) const;
   [[nodiscard]] std::size_t weights_of(Family family) const;
   [[nodiscard]] std::size_t proposals() const;
-  [[nodiscard]] std::string adam(double steps, std::size_t weights, double rate) const;
-  [[nodiscard]] std::string rules() const;
-  void add_forward(Parts& parts, const std::string& name, Family family, double effort) const;
-  void add_density(Parts& parts) const;
+  [[nodiscard]] StageSpec adam_stage(const std::string& net, const std::string& loss, double steps, std::size_t weights,
+                                     double rate) const;
+  [[nodiscard]] DesignSpec rules() const;
+  void add_forward(ModelSpec& spec, const std::string& name, Family family, double effort) const;
+  void add_density(ModelSpec& spec) const;
 
   const Table& table_;
   InvertOptions options_;

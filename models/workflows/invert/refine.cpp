@@ -8,7 +8,7 @@
 #include "weft/graph/runtime/evaluate.hpp"
 #include "weft/graph/runtime/parallel.hpp"
 #include "weft/graph/transform/members.hpp"
-#include "weft/models/core/numerics/quasi_newton.hpp"
+#include "weft/models/core/numerics/bfgs.hpp"
 #include "weft/models/core/outcomes.hpp"
 #include "weft/models/core/predict.hpp"
 #include "weft/models/spec/proposals.hpp"
@@ -43,7 +43,7 @@ class Refiner {
         starts_(std::min(8 * designs, space_.samples.size() / width_) + 1),
         centre_(as_array(space_.centre_and_reach().first)),
         reach_(as_array(space_.centre_and_reach().second)),
-        sample_responses_(response_.scaled(outcomes_of(model_, Witness::forward, space_.samples))) {
+        sample_responses_(response_.scaled(outcomes_of(model_, OutcomeSource::forward, space_.samples))) {
     const Value design = model_.graph.input(inversion_.action, width_, Precision::float64);
     const Value wanted = scaled_input(response_, model_.graph);
     const Value loss = distance(inversion_.forward, wanted) + inversion_.penalty;
@@ -116,6 +116,7 @@ class Refiner {
   /// It searches over angles z, with design = centre + reach sin(z), which keeps to the bounds and yet can reach them.
   void search(Data& data, bool relaxes_choices) const {
     constexpr int steps = 80;
+    constexpr double longest_step = 0.3;
     Numbers& designs = data.inputs[inversion_.action];
     const ArrayXd held_reach = reach_ * as_array(space_.continuous());
     const auto reach_of = [&](std::size_t row) -> const ArrayXd& {
@@ -127,23 +128,23 @@ class Refiner {
       design = (reach_of(row) > 0).select(is_logarithmic().select(position.exp(), position), design);
     };
 
-    std::vector<QuasiNewton> searches;
+    std::vector<Bfgs> searches;
     for (std::size_t row = 0; row < designs.size() / width_; ++row) {
       constexpr double inside = 0.9999;  // on a bound itself there would be no gradient
       const ArrayXd sines = (reach_ > 0).select((warped(row_of(designs, row, width_)) - centre_) / reach_, 0);
-      searches.emplace_back(sines.max(-inside).min(inside).asin().matrix());
+      searches.emplace_back(sines.max(-inside).min(inside).asin().matrix(), longest_step);
     }
     const std::unique_ptr<Executor> executor = descend_->clone();
     for (int step = 0; step < steps; ++step) {
-      for (std::size_t row = 0; row < searches.size(); ++row) move(row, searches[row].trial);
+      for (std::size_t row = 0; row < searches.size(); ++row) move(row, searches[row].trial());
       const std::vector<Numbers> results = run(*executor, data, {1, width_});
       for (std::size_t row = 0; row < searches.size(); ++row) {
         const auto stretch = is_logarithmic().select(as_array(row_of(designs, row, width_)), 1);
-        searches[row].update(results[0][row], stretch * as_array(row_of(results[1], row, width_)) * reach_of(row) *
-                                                  searches[row].trial.array().cos());
+        searches[row].tell(results[0][row], stretch * as_array(row_of(results[1], row, width_)) * reach_of(row) *
+                                                searches[row].trial().array().cos());
       }
     }
-    for (std::size_t row = 0; row < searches.size(); ++row) move(row, searches[row].best);
+    for (std::size_t row = 0; row < searches.size(); ++row) move(row, searches[row].best().position);
   }
 
   /// Two designs are distinct if some element differs by a tenth of its range, or a choice does.

@@ -14,7 +14,7 @@ struct RefineOptions {
 };
 
 /// Designs for the responses in `targets`, polished by gradient steps through the forward model from several starts.
-/// Beside each are "RESPONSE_achieved" by the model's best witness, and "reached", which is 1 only where the
+/// Beside each are "RESPONSE_achieved" by the model's best source, and "reached", which is 1 only where the
 /// `Attainment` is within the tolerance. With several designs there is also "row", the target's number from 1.
 Table refine(const Model& model, const Table& targets, const RefineOptions& options = {});
 

@@ -22,7 +22,7 @@ namespace {
 using Numbers = Jobs::Numbers;
 using namespace std::chrono_literals;
 
-// A worker's letter is a line of results, or empty. The answer is a key, or one of these.
+// A worker's message is a line of results, or empty. The answer is a key, or one of these.
 constexpr std::string_view come_back = "later";
 constexpr std::string_view dismissed = "done";
 
@@ -58,9 +58,9 @@ void spot_check(const Jobs::Simulators& simulators, const std::vector<std::strin
 
 /// Where jobs are handed out and results come in. A line is a key, its results, and for each simulator a cell
 /// with one design and its outcome.
-class Jobs::Desk {
+class Jobs::Dispatcher {
  public:
-  Desk(const JobOptions& options, std::string header, const Simulators& simulators) : options_(options) {
+  Dispatcher(const JobOptions& options, std::string header, const Simulators& simulators) : options_(options) {
     if (!options.results.empty()) {
       for (const auto& [name, simulator] : simulators) header += ",spot_check_" + name;
       const std::vector<std::string>& lines =
@@ -68,7 +68,7 @@ class Jobs::Desk {
       spot_check(simulators, lines, options.results);
       lines_.insert(lines.begin(), lines.end());
     }
-    if (options.ranks != nullptr) clerk_ = std::jthread([this](const std::stop_token& stop) { answer(stop); });
+    if (options.ranks != nullptr) listener_ = std::jthread([this](const std::stop_token& stop) { answer(stop); });
   }
 
   void open(const std::vector<Numbers>& keys) {
@@ -129,13 +129,13 @@ class Jobs::Desk {
   void answer(const std::stop_token& stop) try {
     Ranks& ranks = *options_.ranks;
     for (std::size_t left = ranks.count() - 1; left > 0;) {
-      const auto letter = ranks.receive();
-      if (!letter) {
+      const auto message = ranks.receive();
+      if (!message) {
         std::this_thread::sleep_for(500us);
         continue;
       }
       const bool is_over = stop.stop_requested();
-      ranks.send({letter->rank, exchange(letter->text).value_or(std::string(is_over ? dismissed : come_back))});
+      ranks.send({message->rank, exchange(message->text).value_or(std::string(is_over ? dismissed : come_back))});
       left -= is_over ? 1 : 0;
     }
   } catch (const Failure&) {
@@ -151,7 +151,7 @@ class Jobs::Desk {
   std::size_t total_ = 0;
   std::size_t unfinished_ = 0;
   std::exception_ptr failure_;
-  std::jthread clerk_;
+  std::jthread listener_;
 };
 
 Jobs::Jobs(const JobOptions& options, const std::string& header, std::size_t expected, Work work, Simulators simulators)
@@ -161,12 +161,12 @@ Jobs::Jobs(const JobOptions& options, const std::string& header, std::size_t exp
       workers_(usable_threads(options.threads)) {
   if (expected < 4 * workers_ * (options.ranks == nullptr ? 1 : options.ranks->count())) workers_ = 1;
   if (options.ranks == nullptr || options.ranks->own() == 0)
-    desk_ = std::make_unique<Desk>(options_, header, simulators_);
+    dispatcher_ = std::make_unique<Dispatcher>(options_, header, simulators_);
 }
 
 Jobs::~Jobs() = default;
 
-std::size_t Jobs::reused() const { return desk_->reused; }
+std::size_t Jobs::reused() const { return dispatcher_->reused; }
 
 std::string Jobs::work_on(const std::string& key) const {
   std::string line = key + "," + line_of(work_(numbers_in(key), workers_ > 1 ? 1 : options_.threads));
@@ -178,14 +178,14 @@ std::string Jobs::work_on(const std::string& key) const {
 }
 
 bool Jobs::serve() {
-  if (desk_) return false;
+  if (dispatcher_) return false;
   std::mutex mutex;
   bool is_over = false;
   const auto ask = [&](const std::string& line) {
     const std::lock_guard lock(mutex);
     if (is_over) return std::string(dismissed);
     options_.ranks->send({0, line});
-    std::optional<Ranks::Letter> answer;
+    std::optional<Ranks::Message> answer;
     while (!(answer = options_.ranks->receive())) std::this_thread::sleep_for(100us);
     is_over = answer->text == dismissed;
     return answer->text;
@@ -205,15 +205,15 @@ bool Jobs::serve() {
 }
 
 std::vector<Numbers> Jobs::run(const std::vector<Numbers>& keys) {
-  desk_->open(keys);
+  dispatcher_->open(keys);
   parallel_for(workers_, workers_, [&](std::size_t) {
     try {
-      for (auto key = desk_->exchange({}); key;) key = desk_->exchange(work_on(*key));
+      for (auto key = dispatcher_->exchange({}); key;) key = dispatcher_->exchange(work_on(*key));
     } catch (...) {
-      desk_->give_up(std::current_exception());
+      dispatcher_->give_up(std::current_exception());
     }
   });
-  std::vector<Numbers> results = desk_->collect(keys);
+  std::vector<Numbers> results = dispatcher_->collect(keys);
   for (Numbers& numbers : results) numbers.resize(numbers.size() - std::min(numbers.size(), simulators_.size()));
   return results;
 }

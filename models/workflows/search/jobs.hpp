@@ -46,14 +46,14 @@ class Jobs {
   [[nodiscard]] std::size_t reused() const;
 
  private:
-  class Desk;
+  class Dispatcher;
   [[nodiscard]] std::string work_on(const std::string& key) const;
 
   JobOptions options_;
   Work work_;
   Simulators simulators_;
   std::size_t workers_;
-  std::unique_ptr<Desk> desk_;
+  std::unique_ptr<Dispatcher> dispatcher_;
 };
 
 }  // namespace weft

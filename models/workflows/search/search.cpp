@@ -30,7 +30,7 @@ double draw(const SearchRange& range, Random random) {
 
 std::vector<Candidate> candidates_of(const SearchOptions& options, std::uint64_t seed) {
   if (options.ranges.empty())
-    throw Error("there is nothing to search over", {}, "give --vary NAME=A,B,C for a name under [let]");
+    throw Error("there is nothing to search over", {}, "give `vary` NAME=A,B,C for a name under [let]");
   const bool is_grid = !options.trials && std::ranges::none_of(options.ranges, &SearchRange::is_interval);
   double count = is_grid ? 1 : static_cast<double>(options.trials.value_or(30));
   for (const SearchRange& range : options.ranges) count *= is_grid ? static_cast<double>(range.values.size()) : 1;
@@ -64,26 +64,19 @@ double error_of(const Scores& scores) {
 }
 
 /// With the search's folds in place of the file's own way to hold rows out.
-Setting cross_validated(Setting document, std::size_t folds) {
-  Setting& data = *std::ranges::find(document.children, "data", &Setting::key);
-  const bool had_folds = data.find("folds") != nullptr;
-  std::erase_if(data.children, [](const Setting& entry) { return entry.key == "validation" || entry.key == "folds"; });
-  data.children.push_back({.type = Setting::Type::number, .key = "folds", .scalar = static_cast<double>(folds)});
-  if (had_folds) std::erase_if(document.children, [](const Setting& entry) { return entry.key == "members"; });
-  for (Setting& members : document.children) {
-    if (members.key != "members") continue;
-    members.string = fmt::format(
-        "({}) * {}", members.type == Setting::Type::text ? members.text() : fmt::format("{}", members.number()), folds);
-    members.type = Setting::Type::text;
-  }
-  return document;
+ModelSpec cross_validated(ModelSpec spec, std::size_t folds) {
+  if (spec.data.folds) spec.members.reset();
+  if (spec.members) spec.members = ExpressionSpec(fmt::format("({}) * {}", spec.members->text, folds));
+  spec.data.validation.reset();
+  spec.data.folds = folds;
+  return spec;
 }
 
 class Search {
  public:
-  Search(const std::filesystem::path& path, const SearchOptions& options)
-      : options_(options), document_(Setting::read(path)), overrides_(options.overrides) {
-    const ModelFile file(document_, overrides_);
+  Search(ModelSpec spec, const SearchOptions& options)
+      : options_(options), spec_(std::move(spec)), overrides_(options.overrides) {
+    const ModelFile file(spec_, overrides_);
     const Model& model = file.learner().model();
     if (model.predictions.empty()) throw Error("a search ranks predictions, so the model file needs a [predict] table");
     result_.ranked = candidates_of(options, model.graph.options().seed);
@@ -94,11 +87,11 @@ class Search {
         options.test, Random(model.graph.options().seed).fork("test").bits(), "test");
     overrides_.table = table.only(kept.distinct());
     result_.test_rows = table.only(held.distinct());
-    folded_ = cross_validated(document_, options.folds);
+    folded_ = cross_validated(spec_, options.folds);
 
     const std::string settings = fmt::format("{} {} {} {}", options.folds, options.test,
                                              int(options.run.executor.backend), overrides_.identity());
-    fingerprint_ = fingerprint_of(settings, {file.sources().begin(), file.sources().end()});
+    fingerprint_ = fingerprint_of(settings + to_toml(spec_), {file.sources().begin(), file.sources().end()});
   }
 
   std::optional<SearchResult> run() && {
@@ -127,9 +120,12 @@ class Search {
     }
     if (std::isinf(result_.ranked[0].error))
       throw Divergence("every candidate diverged; lower the rate, or set 'clip'");
-    result_.model = ModelFile(document_, with(result_.ranked[0].values)).train(options_.run.to_the_end());
+    result_.model = ModelFile(spec_, with(result_.ranked[0].values)).train(options_.run.to_the_end());
     result_.test = score(result_.model, result_.test_rows, {result_.warmup})[0];
-    for (const Plant& plant : result_.model.plants) plant.confirm();
+    result_.model.confirm_plants();
+    for (const SearchRange& range : options_.ranges) result_.names.push_back(range.name);
+    if (result_.reused > 0)
+      result_.notes.push_back(fmt::format("{} results were taken from {}", result_.reused, result_.results.string()));
     return std::move(result_);
   }
 
@@ -178,8 +174,8 @@ class Search {
   }
 
   const SearchOptions& options_;
-  Setting document_;
-  Setting folded_;
+  ModelSpec spec_;
+  ModelSpec folded_;
   Overrides overrides_;
   std::string fingerprint_;
   SearchResult result_;
@@ -203,8 +199,8 @@ SearchRange::SearchRange(std::string constant, const std::string& text)
   }
 }
 
-std::optional<SearchResult> search(const std::filesystem::path& model_file, const SearchOptions& options) {
-  return Search(model_file, options).run();
+std::optional<SearchResult> search(const ModelSpec& spec, const SearchOptions& options) {
+  return Search(spec, options).run();
 }
 
 }  // namespace weft

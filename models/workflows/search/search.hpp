@@ -45,6 +45,8 @@ struct Candidate {
 };
 
 struct SearchResult {
+  /// Of the constants, in the order of each candidate's values.
+  std::vector<std::string> names;
   /// The best first. Those that were dropped come after all that went further.
   std::vector<Candidate> ranked;
   /// The best, trained on all but the test rows.
@@ -54,9 +56,13 @@ struct SearchResult {
   std::size_t warmup = 0;
   std::filesystem::path results;
   std::size_t reused = 0;
+  std::vector<std::string> notes;
 };
 
 /// Cross-validates a model file under each candidate. It is empty on all ranks but the first.
-std::optional<SearchResult> search(const std::filesystem::path& model_file, const SearchOptions& options);
+std::optional<SearchResult> search(const ModelSpec& spec, const SearchOptions& options);
+inline std::optional<SearchResult> search(const std::filesystem::path& model_file, const SearchOptions& options) {
+  return search(read_model_spec(model_file), options);
+}
 
 }  // namespace weft

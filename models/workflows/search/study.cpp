@@ -10,15 +10,16 @@
 #include "weft/graph/ir/names.hpp"
 #include "weft/graph/runtime/parallel.hpp"
 #include "weft/models/io/files.hpp"
+#include "weft/models/spec/schema.hpp"
 
 namespace weft {
 namespace {
 
-using Choices = std::vector<Setting>;  // an option of each dimension
+using Variant = std::vector<Setting>;  // an option of each dimension
 
-std::vector<Choices> combinations(const Setting& study, const std::vector<std::string>& only) {
+std::vector<Variant> combinations(const Setting& study, const std::vector<std::string>& only) {
   std::vector<std::string> known;
-  std::vector<Choices> result(1);
+  std::vector<Variant> result(1);
   for (const Setting& dimension : study.entries("vary")) {
     const auto is_wanted = [&](const Setting& option) {
       return std::ranges::any_of(only, [&](const std::string& pattern) { return matches(pattern, option.key); });
@@ -30,8 +31,8 @@ std::vector<Choices> combinations(const Setting& study, const std::vector<std::s
     if (result.size() * options.size() > limits::variants) {
       throw Error(fmt::format("a study can have at most {} variants", limits::variants), dimension.key_place);
     }
-    std::vector<Choices> longer;
-    for (const Choices& choices : result) {
+    std::vector<Variant> longer;
+    for (const Variant& choices : result) {
       for (const Setting& option : options) longer.emplace_back(choices).push_back(option);
     }
     result = std::move(longer);
@@ -46,11 +47,11 @@ std::vector<Choices> combinations(const Setting& study, const std::vector<std::s
 }
 
 /// The model file that the last `model` key names, with the options laid over it in order.
-Setting variant_document(const Setting& study, Choices choices, Setting seeds) {
+ModelSpec spec_of_variant(const Setting& study, Variant choices, Setting seeds) {
   const Setting* model = study.find("model");
   for (const Setting& option : choices) model = option.find("model") != nullptr ? option.find("model") : model;
   if (model == nullptr) model = &study.at("model");
-  Setting document = model->blame([&] { return Setting::read(model->path()); });
+  Setting document = blame(model->place, [&] { return Setting::read(path_of({model->text(), model->place})); });
   seeds.key = "members";
   document.overlay({.children = {seeds}});
   for (Setting& option : choices) {
@@ -62,7 +63,7 @@ Setting variant_document(const Setting& study, Choices choices, Setting seeds) {
     }
     document.overlay(option);
   }
-  return document;
+  return model_spec_of(document);
 }
 
 std::optional<std::size_t> epochs_to_target(const ModelFile& file, std::size_t member) {
@@ -126,6 +127,10 @@ void add_savings(std::vector<VariantResult>& variants, const std::string& baseli
 
 }  // namespace
 
+std::size_t VariantResult::count_met() const {
+  return static_cast<std::size_t>(std::ranges::count_if(trials, [](const Trial& t) { return t.epochs.has_value(); }));
+}
+
 StudyResult run_study(const std::filesystem::path& path, const StudyOptions& options) {
   const Setting study = Setting::read(path);
   study.allow({"model", "seeds", "baseline", "vary"});
@@ -136,9 +141,9 @@ StudyResult run_study(const std::filesystem::path& path, const StudyOptions& opt
   for (const Setting& dimension : study.entries("vary")) result.dimensions.push_back(dimension.key);
 
   // Every variant is built before any is trained, so that a mistake shows at once.
-  const std::vector<Choices> variants = combinations(study, options.only);
+  const std::vector<Variant> variants = combinations(study, options.only);
   const auto build = [&](std::size_t n) {
-    return ModelFile(variant_document(study, variants[n], seeds), options.overrides);
+    return ModelFile(spec_of_variant(study, variants[n], seeds), options.overrides);
   };
   std::mutex mutex;
   std::set<std::filesystem::path> sources{path};
@@ -163,12 +168,14 @@ StudyResult run_study(const std::filesystem::path& path, const StudyOptions& opt
   std::vector<Jobs::Numbers> keys;
   while (keys.size() < variants.size()) keys.push_back({static_cast<double>(keys.size())});
   for (Jobs::Numbers& numbers : jobs.run(keys)) {
-    const Choices& choices = variants[result.variants.size()];
+    const Variant& choices = variants[result.variants.size()];
     VariantResult& variant = result.variants.emplace_back();
     Archive(std::move(numbers))(variant);
     for (const Setting& option : choices) variant.options.push_back(option.key);
   }
   result.reused = jobs.reused();
+  if (result.reused > 0)
+    result.notes.push_back(fmt::format("{} variants were taken from {}", result.reused, options.jobs.results.string()));
   if (const Setting* baseline = study.find("baseline")) add_savings(result.variants, baseline->text());
   return result;
 }

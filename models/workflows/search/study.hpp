@@ -23,6 +23,8 @@ struct Trial {
 
 struct VariantResult {
   void archive(Archive& state) { state(trials, has_target, plant_calls, seconds); }
+  /// The trials that met the target.
+  [[nodiscard]] std::size_t count_met() const;
 
   /// The option taken in each dimension.
   std::vector<std::string> options;
@@ -36,6 +38,7 @@ struct StudyResult {
   std::vector<std::string> dimensions;
   std::vector<VariantResult> variants;
   std::size_t reused = 0;  // variants that were in the file of results
+  std::vector<std::string> notes;
 };
 
 struct StudyOptions {

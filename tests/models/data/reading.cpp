@@ -120,4 +120,9 @@ TEST_CASE("a WAV file is a column for each channel" * doctest::skip(!WEFT_WITH_S
   CHECK_ERROR(read_table(folder.write("b.wav", "RIFF")), "cannot read");
 }
 
+TEST_CASE("rows of statistics below a table are left out, but cases that are called min and max are not") {
+  CHECK(table_of("name,x\na,1\nb,4\nc,2\nMin,1\nMax,4\nStd dev,1.5\n").rows() == 3);
+  CHECK(table_of("name,x\na,1\nb,4\nc,2\nmin,0\nmax,9\n").rows() == 5);
+}
+
 }  // namespace weft::test

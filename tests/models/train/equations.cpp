@@ -17,7 +17,7 @@ using Changes = std::vector<std::pair<std::string, std::string>>;
 Model trained(const std::string& name, const Changes& changes = {}) {
   Source file = read_text(test_case("equations/" + name + ".toml"));
   for (const auto& [from, to] : changes) boost::replace_first(file.text, from, to);
-  return ModelFile(Setting::parse(file), {}).train();
+  return ModelFile(parse_model_spec(file), {}).train();
 }
 
 double value_of(const Model& model, const std::string& name) { return model.graph.variable(name).values[0]; }
@@ -131,6 +131,16 @@ TEST_CASE("a loss that sums over rows sums over all of them, under every optimis
     CHECK(g.variable("w").values[0] == near(2, 1e-6));
     CHECK_ERROR(train(loss, data, {.batch = 100}), "cannot take them in batches of 100");
   }
+}
+
+TEST_CASE("an equation is fitted to a lone peak, which it may explain") {
+  Numbers x(41);
+  std::iota(x.begin(), x.end(), -20);
+  Numbers y;
+  for (const double at : x) y.push_back(1 + 500 / (1 + 400 * at * at));
+  const ModelSpec spec{.nets = {{"f", Equations{{"h", "param(100)"}, {"y", "1 + h / (1 + 400 * x^2)"}}}},
+                       .stages = {{.loss = "sse(f(x), y)"}}};
+  CHECK(ModelFile(spec, {.table = Table({{"x", x}, {"y", y}})}).learner().training_rows().rows.size() == 41);
 }
 
 }  // namespace weft::test

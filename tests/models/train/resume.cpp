@@ -35,7 +35,7 @@ std::string bytes_after_break(const std::string& text, std::size_t epochs) {
   const Folder folder;
   const auto run = [&](std::size_t left) {
     Checkpoint checkpoint(folder / "checkpoint", true);
-    const Model model = ModelFile(Setting::parse({"m.toml", text}), {})
+    const Model model = ModelFile(parse_model_spec({"m.toml", text}), {})
                             .train({.executor = {.threads = 1},
                                     .on_progress = [&](const Progress&) { return --left > 0; },
                                     .checkpoint = &checkpoint,
@@ -68,7 +68,7 @@ TEST_CASE("a checkpoint is not used for other settings, and is refused if it is 
   const Folder folder;
   const auto resumed = [&](const std::string& stage) {
     Checkpoint checkpoint(folder / "checkpoint", true, 0);
-    ModelFile(Setting::parse({"m.toml", model_text("", stage)}), {}).train({.checkpoint = &checkpoint});
+    ModelFile(parse_model_spec({"m.toml", model_text("", stage)}), {}).train({.checkpoint = &checkpoint});
     return checkpoint.resumed();
   };
   CHECK(resumed("rate = 0.1") == 0);

@@ -49,7 +49,7 @@ TEST_CASE("a model file holds out repeats together too, even if they differ in t
     }
   }
   const char* text = "[data]\nfolds = 5\n[net.f]\ny = 'dense(x, 1)'\n[predict]\ny = 'f(a, b)'";
-  const ModelFile file(Setting::parse({"m.toml", text}),
+  const ModelFile file(parse_model_spec({"m.toml", text}),
                        {.table = Table({{"a", columns["a"]}, {"b", columns["b"]}, {"y", columns["y"]}})});
   const Numbers& folds = file.learner().folds();
   for (std::size_t row = 0; row < folds.size(); ++row) CHECK(folds[row] == folds[row - row % 3]);
@@ -73,7 +73,8 @@ TEST_CASE("a row counter is no input") {
   CHECK_FALSE(is_row_counter({"rpm", mapped(shuffled, [](double n) { return 100 * n; })}));
   CHECK_FALSE(is_row_counter({"wavelength", mapped(shuffled, [](double n) { return 399 + n; })}));
   CHECK_FALSE(is_row_counter({"T (K)", shuffled}));
-  for (const char* name : {"温度", "450"}) CHECK_FALSE(is_row_counter({name, Numbers{1004, 2871, 1200}}));
+  for (const char* name : {"温度", "450", "refractive index"})
+    CHECK_FALSE(is_row_counter({name, Numbers{1004, 2871, 1200}}));
 }
 
 TEST_CASE("dated rows are held out in stretches of time") {
@@ -170,6 +171,26 @@ TEST_CASE("a fit that is cancelled is no success") {
   CHECK_THROWS_AS(fit(rows_of("twin"), {.targets = {"y"}, .run = run}), Cancelled);
   CHECK_THROWS_AS(fit(rows_of("record"), {.targets = {"y"}, .sequence = true, .run = run}), Cancelled);
   CHECK_THROWS_AS(invert(rows_of("twin"), {.designs = {"a", "b"}, .responses = {"y"}, .run = run}), Cancelled);
+}
+
+TEST_CASE("the rows of one specimen are held out together, but those of a grid are not") {
+  Random random(4);
+  Numbers specimens;
+  Numbers grid;
+  for (int specimen = 0; specimen < 12; ++specimen) {
+    const Numbers properties = random_numbers(random, 2);
+    for (int load = 0; load < 12; ++load) {
+      specimens.insert(specimens.end(), {properties[0], properties[1], 1.0 * load});
+      grid.insert(grid.end(), {properties[0], 1.0 * load, 1});
+    }
+  }
+  const auto units_of = [](const Numbers& rows) {
+    Table table;
+    table.add({"a", "b", "c"}, rows);
+    return Rows::all(table, {}).in_units(table, {.inputs = table.names()}).unit_count();
+  };
+  CHECK(units_of(specimens) == 12);
+  CHECK(units_of(grid) == 144);
 }
 
 }  // namespace weft::test

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -126,6 +127,28 @@ TEST_CASE("a linear system is saved where it predicts better than the nets") {
   CHECK(fitted.held_out.columns[0].rmse <= fitted.linear.columns[0].rmse);
   CHECK_CONTAINS(fitted.notes.back(), "the model is a linear system");
   CHECK(fitted.model.recipe.find("tanh") == std::string::npos);
+}
+
+TEST_CASE("an input that is ramped is kept beside a clock, and another clock's name is not passed over in silence") {
+  Table table = lag(0, 200, 0.01);
+  Numbers seconds(200);
+  std::iota(seconds.begin(), seconds.end(), 0);
+  table.add({"oven_C", seconds});
+  CHECK(find_clock(table, true, {"oven_C"}).empty());
+  const Table without_clock = table;
+  table.add({"time", seconds});
+  const Model model = fit(table, {.targets = {"y"}, .sequence = true}).model;
+  CHECK(model.input_columns() == Texts{"u", "oven_C"});
+  CHECK_CONTAINS(run_eval(model, without_clock).notes.back(), "there is no column 'time'");
+}
+
+TEST_CASE("the model of a stable system stays bounded while its inputs are held") {
+  const Table table = rows_of("heater");
+  const Model model = fit(table, {.targets = {"temp"}, .sequence = true}).model;
+  Table held;
+  for (const std::string& name : model.input_columns()) held.add({name, Numbers(3000, table.column(name).number(300))});
+  const Numbers measured = table.column("temp").numbers();
+  CHECK(std::abs(predict(model, held).column("temp").number(2999)) < 2 * std::ranges::max(measured));
 }
 
 }  // namespace weft::test

@@ -54,11 +54,11 @@ TEST_CASE("invert beats the direct inverse, reports its true error, and its file
         2);
   const double true_error = std::sqrt(squares / static_cast<double>(designs.rows()));
   CHECK(true_error < 0.01);
-  CHECK(inverted.witness == Witness::judge);
+  CHECK(inverted.source == OutcomeSource::judge);
   CHECK(inverted.inverse.overall_rmse() == near(true_error, 0.3));
   CHECK(inverted.direct.overall_rmse() > 0.3);
 
-  const Model again = ModelFile(Setting::parse({"again.toml", model.recipe}), {.table = inverted.data}).train();
+  const Model again = ModelFile(parse_model_spec({"again.toml", model.recipe}), {.table = inverted.data}).train();
   CHECK(to_csv(predict(again, inverted.held_out)) == to_csv(designs));
 
   SUBCASE("refining polishes a design, and flags a target that is out of reach") {
@@ -152,7 +152,7 @@ TEST_CASE("with a plant and bounds, invert needs no data, keeps to its calls, an
                          }});
   const Inverted inverted = invert({}, options);
   CHECK(options.plant->calls() == 300);
-  CHECK(inverted.witness == Witness::plant);
+  CHECK(inverted.source == OutcomeSource::plant);
   CHECK(inverted.inverse.overall_rmse() < 0.02);
 }
 
@@ -195,7 +195,7 @@ TEST_CASE("a wild response does not widen what counts as reached") {
   Numbers r = data.column("r").numbers();
   r[0] = r[1] = 1000;
   data.replace({"r", r});
-  const Model model = ModelFile(Setting::parse({"m.toml", R"~(
+  const Model model = ModelFile(parse_model_spec({"m.toml", R"~(
     data.file = "d.csv"
     columns.x = ["a", "b"]
     net.forward.y = "0 * x[0] - 0.1005"  # a response of about 0.7, in the deviations that the wild rows have made
@@ -235,7 +235,7 @@ TEST_CASE("a name in a rule means the column that has it exactly, and is refused
   const auto designs = [&](const std::string& second, const std::string& rule) {
     const Table data(
         {{"w.1", names.column("w.1").numbers()}, {second, names.column("w_1").numbers()}, names.column("r")});
-    const Model model = ModelFile(Setting::parse({"m.toml", R"~(
+    const Model model = ModelFile(parse_model_spec({"m.toml", R"~(
       data.file = "d.csv"
       columns.x = ["w*"]
       net.forward.y = "x[0] + x[1]"

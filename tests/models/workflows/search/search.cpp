@@ -50,16 +50,16 @@ class Post {
     [[nodiscard]] std::size_t own() const override { return own_; }
     [[nodiscard]] std::size_t count() const override { return post_.boxes_.size(); }
 
-    void send(const Letter& letter) override {
+    void send(const Message& letter) override {
       const std::lock_guard lock(post_.mutex_);
       post_.boxes_.at(letter.rank).push_back({own_, letter.text});
       results_sent += own_ > 0 && !letter.text.empty() ? 1 : 0;
     }
-    std::optional<Letter> receive() override {
+    std::optional<Message> receive() override {
       const std::lock_guard lock(post_.mutex_);
       auto& box = post_.boxes_.at(own_);
       if (box.empty()) return std::nullopt;
-      Letter letter = std::move(box.front());
+      Message letter = std::move(box.front());
       box.pop_front();
       return letter;
     }
@@ -73,7 +73,7 @@ class Post {
 
  private:
   std::mutex mutex_;
-  std::array<std::deque<Ranks::Letter>, 2> boxes_;
+  std::array<std::deque<Ranks::Message>, 2> boxes_;
 };
 
 }  // namespace
