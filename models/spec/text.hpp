@@ -22,11 +22,6 @@ decltype(auto) blame(const Place& place, Action action) {
   }
 }
 
-inline double TEMP(double x, int n) {
-  char b[40];
-  snprintf(b, 40, "%.*g", n, x);
-  return atof(b);
-}
 /// A name, or a pattern over names.
 struct Text {
   Text(std::string own = {}, Place where = {}) : text(std::move(own)), place(std::move(where)) {}

@@ -20,4 +20,6 @@ sources = files(
   'train.cpp',
   'use.cpp',
 )
-layers += {'name': 'workflows', 'sources': sources, 'dependencies': [boost, eigen], 'is_hot': false}
+# gcc takes the empty fields of a spec's temporaries for uninitialised.
+quiet = declare_dependency(compile_args: cpp.get_supported_arguments('-Wno-maybe-uninitialized'))
+layers += {'name': 'workflows', 'sources': sources, 'dependencies': [boost, eigen, quiet], 'is_hot': false}

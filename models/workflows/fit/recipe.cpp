@@ -76,10 +76,10 @@ Equations Recipe::ramps(std::size_t bins) const {
       numbers[1].push_back(slope);
       numbers[2].push_back(mean);
     }
-    equations.push_back({parts.emplace_back(fmt::format("r{}", bin + 1)),
-                         fmt::format("min(max((x[:{}] - concat({:.5g})) * concat({:.5g}), 0), 1) - concat({:.2g})",
-                                     survey_.numeric_inputs(), fmt::join(numbers[0], ", "), fmt::join(numbers[1], ", "),
-                                     fmt::join(numbers[2], ", "))});
+    equations.push_back(
+        {parts.emplace_back(fmt::format("r{}", bin + 1)),
+         fmt::format("min(max((x[:{}] - concat({})) * concat({}), 0), 1) - concat({})", survey_.numeric_inputs(),
+                     fmt::join(numbers[0], ", "), fmt::join(numbers[1], ", "), fmt::join(numbers[2], ", "))});
   }
   if (survey_.labels.width() > 0) parts.push_back(fmt::format("x[{}:]", survey_.numeric_inputs()));
   equations.push_back({"ramps", fmt::format("2 * concat({})", fmt::join(parts, ", "))});
@@ -95,8 +95,8 @@ void Recipe::add_net(const std::string& name, std::size_t bins, const std::vecto
   const auto add_layer = [&](const std::string& equation, const Layer& layer, double size) {
     equations.push_back(
         {equation, fmt::format(fmt::runtime(layer.activation), fmt::format("dense({}, {})", source, layer.width))});
-    spec_.init.push_back({fmt::format("{}.{}.*.weight", name, equation),
-                          UniformSpec{TEMP(size * std::sqrt(3 / static_cast<double>(width)), 3)}});
+    spec_.init.push_back(
+        {fmt::format("{}.{}.*.weight", name, equation), UniformSpec{size * std::sqrt(3 / static_cast<double>(width))}});
     source = equation;
     width = layer.width;
   };
@@ -121,7 +121,7 @@ void Recipe::add_linear(double decay) {
   const bool is_direct = !survey_.classifies() && survey_.inputs() * survey_.target.width() <= few_weights;
   add_stage("straight", is_direct,
             {.optimizer = is_direct ? StageSpec::Optimizer::lm : StageSpec::Optimizer::lbfgs,
-             .decay = TEMP(decay, 3),
+             .decay = decay,
              .epochs = is_direct ? 5 : 100});
 }
 
@@ -150,7 +150,7 @@ void Recipe::add_rectified() {
   add_stage("rectified", false,
             {.rate = 0.01,
              .beta2 = 0.99,
-             .decay = TEMP(0.1 / growth, 2),
+             .decay = 0.1 / growth,
              .schedule = Schedule::cosine,
              .epochs = 100,
              .batch = growth > 3 ? 128 : 64,

@@ -145,7 +145,7 @@ class Identification {
     spec.data.sequence = true;
     if (!options_.group.empty()) spec.data.sequence = options_.group;
     if (folds > 0) spec.data.folds = folds;
-    spec.let = {{"states", family.states}, {"usual_pace", TEMP(pace_, 3)}};
+    spec.let = {{"states", family.states}, {"usual_pace", pace_}};
     add_system(spec, family.kind);
     const std::string prediction = fmt::format("system({})", net_arguments(survey_));
     spec.predict = {{"target", prediction}};

@@ -36,7 +36,7 @@ struct Zone {
     const auto listed = [&](auto number_of) {
       std::vector<double> numbers;
       std::ranges::transform(faces, std::back_inserter(numbers), number_of);
-      return fmt::format("concat({:.4f})", fmt::join(numbers, ", "));
+      return fmt::format("concat({})", fmt::join(numbers, ", "));
     };
     std::string sum = listed([](const auto& face) { return -face.second; });
     for (Eigen::Index n = 0; const std::string& coordinate : coordinates) {

@@ -170,7 +170,7 @@ void InverseRecipe::add_forward(ModelSpec& spec, const std::string& name, Family
     net.push_back({"y", "dense(h, width(response))"});
     spec.nets.push_back({name, net});
     spec.init.push_back(
-        {name + "." + net[0].name.text, UniformSpec{TEMP(3 / std::sqrt(static_cast<double>(design_.width())), 3)}});
+        {name + "." + net[0].name.text, UniformSpec{3 / std::sqrt(static_cast<double>(design_.width()))}});
     const double iterations = std::round(std::max(30.0, 150 * std::sqrt(effort * options_.effort)));
     StageSpec& stage = spec.stages.emplace_back(stage_for(name, loss));
     stage.optimizer = StageSpec::Optimizer::lm;
@@ -209,7 +209,7 @@ void InverseRecipe::add_density(ModelSpec& spec) const {
   for (const Feature& feature : design_.features)
     blurs.insert(blurs.end(), feature.width(), blur_of(feature, table_.column(feature.name)));
   const std::string surprise =
-      fmt::format("density(design + concat({:.2g}) * noise(width(design)))", fmt::join(blurs, ", "));
+      fmt::format("density(design + concat({}) * noise(width(design)))", fmt::join(blurs, ", "));
   spec.stages.push_back(annealed(stage_for("density", surprise), 0.02, 64, 40));
   spec.stages.push_back(
       annealed(stage_for("usual", fmt::format("usual(design) + 100 * relu({} - usual(design))", surprise)),

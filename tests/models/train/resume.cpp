@@ -27,7 +27,7 @@ std::string model_text(const std::string& top, const std::string& stage) {
     keep_optimizer = true
     epochs = 10
     {2})~",
-                     top, toml_of(example("rolling/grain_size.csv")), stage);
+                     top, nlohmann::json(example("rolling/grain_size.csv")).dump(), stage);
 }
 
 /// The bytes of the model, if the run is stopped after `epochs` epochs in all and goes on from its checkpoint.
