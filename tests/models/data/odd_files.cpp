@@ -147,7 +147,7 @@ TEST_CASE("odd spaces and careless case make no new label") {
 }
 
 TEST_CASE("columns of numbers are labels on request, and stay so for the model") {
-  CHECK_ERROR(Learner(odd("grades.csv")).column("grade"), "--labels 'grade'");
+  CHECK_ERROR(Learner(odd("grades.csv")).column("grade"), "`labels` 'grade'");
   CHECK_ERROR(odd("grades.csv", {.labels = {"grade,tmp"}}), "did you mean 'temp'?");
   Learner learner(odd("grades.csv", {.labels = {"grade"}}));
   const Value grade = learner.column("grade");
@@ -166,7 +166,7 @@ TEST_CASE("the hint for a bad cell names its cause") {
     CHECK_ERROR(table_of("a,b\n1.5,1\n" + cell + ",2\n2,3\n3,4\n").column("a").numbers(), hint);
   }
   CHECK(table_of("a\tb\n1,200\t2,500\n").remarks().notes ==
-        Texts{"'a', 'b' may have separators of thousands; see --decimal"});
+        Texts{"'a', 'b' may have separators of thousands; see `decimal`"});
 }
 
 TEST_CASE("Fortran's exponents are numbers, and names of wells are not") {
@@ -175,8 +175,8 @@ TEST_CASE("Fortran's exponents are numbers, and names of wells are not") {
 }
 
 TEST_CASE("text is UTF-8 unless its encoding is named") {
-  CHECK_ERROR(odd("cp1252.csv"), "is not UTF-8 text; name the file's encoding with --encoding");
-  CHECK_ERROR(odd("utf16.txt"), "--encoding");
+  CHECK_ERROR(odd("cp1252.csv"), "is not UTF-8 text; name the file's encoding with `encoding`");
+  CHECK_ERROR(odd("utf16.txt"), "`encoding`");
   CHECK(odd("cp1252.csv", {.encoding = "cp1252"}).column("Temp (°C)").number(0) == 55.8);
   CHECK(odd("utf16.txt", {.encoding = "utf-16"}).column("temp").numbers() ==
         odd("fortran.dat").column("temp").numbers());

@@ -64,11 +64,11 @@ TEST_CASE("separators of thousands are read where they cannot be decimal, and el
   CHECK(table_of("a;b\n1.234,5;1\n2 000;2\n").column("a").numbers() == Numbers{1234.5, 2000});
   CHECK(table_of("a,b\n\"1,234.5\",1\n\"2,000\",2\n").column("a").numbers() == Numbers{1234.5, 2000});
   const std::string doubtful = "a\tb\n1,200\t2\n3,400\t4\n";
-  CHECK_ERROR(table_of(doubtful).column("a").numbers(), "with --decimal");
+  CHECK_ERROR(table_of(doubtful).column("a").numbers(), "with `decimal`");
   CHECK(table_of(doubtful, {.decimal = '.'}).column("a").numbers() == Numbers{1200, 3400});
   CHECK(table_of(doubtful, {.decimal = ','}).column("a").numbers() == Numbers{1.2, 3.4});
   CHECK(table_of("x\n1,5\n2,5\n", {.decimal = ','}).column("x").numbers() == Numbers{1.5, 2.5});
-  CHECK_ERROR(table_of("a;b\n2.000;1\n").column("a").numbers(), "with --decimal");
+  CHECK_ERROR(table_of("a;b\n2.000;1\n").column("a").numbers(), "with `decimal`");
   CHECK_ERROR(table_of("a;b\n1,5;1\n2,5;1\n3.5;1\n").column("a").numbers(), "mixes decimal points and commas");
 }
 
@@ -101,7 +101,7 @@ TEST_CASE("dates are never read as numbers or made categories by fit") {
 
 TEST_CASE("a workbook gives its values, and asks which sheet if several hold data" *
           doctest::skip(!WEFT_WITH_WORKBOOKS)) {
-  CHECK_ERROR(read_table(workbook), "name one of About, June, July with --sheet");
+  CHECK_ERROR(read_table(workbook), "name one of About, June, July with `sheet`");
   const Table table = read_table(workbook, {.sheet = "June"});
   CHECK(table.names() == std::vector<std::string>{"day", "depth, \"true\"", "flow", "site"});
   CHECK(table.column("depth, \"true\"").numbers() == Numbers{0.1, 1.234, 3});
