@@ -2,6 +2,7 @@
 
 // All of Weft.
 #include "weft/graph/ir/graphviz.hpp"
+#include "weft/graph/runtime/dump.hpp"
 #include "weft/graph/runtime/evaluate.hpp"
 #include "weft/graph/transform/autodiff.hpp"
 #include "weft/graph/transform/tangent.hpp"

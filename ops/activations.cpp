@@ -5,7 +5,6 @@
 #include "weft/ops/vectors.hpp"
 
 namespace weft {
-namespace {
 
 // An instruction of its own, because a row-by-row update spends much of its time waiting for it.
 const Op sigmoid_op = builtin({
@@ -34,8 +33,6 @@ const Op softplus_op = builtin(elementwise({
     .singular = false,
     .saturates = true,
 }));
-
-}  // namespace
 
 Value sigmoid(const Arg& x) { return sigmoid_op(x); }
 Value relu(const Arg& x) { return relu_op(x); }

@@ -4,6 +4,9 @@
 
 namespace weft {
 
+/// For code that looks for these ops in a graph.
+extern const Op sigmoid_op, relu_op;
+
 Value sigmoid(const Arg& x);
 Value relu(const Arg& x);
 /// x * sigmoid(x).

@@ -20,6 +20,18 @@ Op primitive(const char* name, Instruction instruction, Range range, GradientRul
                   .saturates = range == saturating});
 }
 
+/// By squaring, which is exact in sign and much faster than the general power.
+Value whole_power(const Value& base, unsigned exponent) {
+  Value result;
+  for (Value factor = base; exponent != 0; exponent /= 2) {
+    if (exponent % 2 == 1) result = result.empty() ? factor : result * factor;
+    if (exponent > 1) factor = square(factor);
+  }
+  return result;
+}
+
+}  // namespace
+
 const Op less_op = builtin({.name = "<", .arity = 2, .instruction = Instruction::less});
 const Op less_equal_op = builtin({.name = "<=", .arity = 2, .instruction = Instruction::less_equal});
 const Op stop_gradient_op = builtin({.name = "stop_gradient", .arity = 1, .instruction = Instruction::copy});
@@ -92,18 +104,6 @@ const Op distal_op = builtin(elementwise({
     .gradient = [](auto, auto, auto, auto dy) { return Values{{}, dy}; },
     .singular = false,
 }));
-
-/// By squaring, which is exact in sign and much faster than the general power.
-Value whole_power(const Value& base, unsigned exponent) {
-  Value result;
-  for (Value factor = base; exponent != 0; exponent /= 2) {
-    if (exponent % 2 == 1) result = result.empty() ? factor : result * factor;
-    if (exponent > 1) factor = square(factor);
-  }
-  return result;
-}
-
-}  // namespace
 
 Value operator+(const Operand& a, const Operand& b) { return add_op(a, b); }
 Value operator-(const Operand& a, const Operand& b) { return subtract_op(a, b); }

@@ -5,6 +5,9 @@
 // Elementwise arithmetic. Two operands have equal shapes, or one of them has a single element.
 namespace weft {
 
+/// For code that looks for these ops in a graph. Others are in core_ops.hpp.
+extern const Op less_op, less_equal_op, multiply_op, divide_op, square_op;
+
 Value operator+(const Operand& a, const Operand& b);
 Value operator-(const Operand& a, const Operand& b);
 Value operator*(const Operand& a, const Operand& b);

@@ -78,7 +78,7 @@ class Descent {
 
   Value memory(const std::string& name, const Type& type) {
     return graph_.add(
-        {optimizer_state_prefix + name, type, Variable::Role::state, std::vector<double>(type.shape.size())});
+        {"optimizer:" + name, type, Variable::Role::optimizer_state, std::vector<double>(type.shape.size())});
   }
 
   /// The exponential moving average of `sample`, this sample included.

@@ -29,8 +29,6 @@ using Optimizer = std::variant<Adam, Sgd>;
 
 /// The variable that holds the learning rate. Writing it changes the rate with no new compilation.
 inline constexpr const char* rate_variable = "setting:rate";
-/// The names of the variables in which an optimiser remembers things begin with this.
-inline constexpr const char* optimizer_state_prefix = "optimizer:";
 
 /// For each of `weights`, whether it is a constant of an equation that is trained beside a net: neither a matrix nor a
 /// layer's "weight" or "bias". Shrinking a net keeps it smooth, but would only make such a constant wrong.

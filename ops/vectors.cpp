@@ -55,10 +55,10 @@ Value largest(const Arg& x) { return x.graph().add(largest_op, x.type().with(Sha
 
 Value concat(const std::vector<Arg>& parts) {
   if (parts.empty()) throw Error("'concat' needs at least one value");
-  std::vector<double> firsts;
+  std::vector<std::size_t> offsets;
   std::size_t width = 0;
-  for (const Value& part : parts) firsts.push_back(static_cast<double>(std::exchange(width, width + part.width())));
-  return embed({parts.begin(), parts.end()}, std::move(firsts), width);
+  for (const Value& part : parts) offsets.push_back(std::exchange(width, width + part.width()));
+  return embed({parts.begin(), parts.end()}, std::move(offsets), width);
 }
 
 Values split(const Arg& x, std::size_t count) {

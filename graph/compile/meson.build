@@ -7,16 +7,18 @@ sources = files(
   'emit/maps.cpp',
   'emit/math.cpp',
   'emit/movement.cpp',
+  'passes.cpp',
+  'plan/binding.cpp',
   'plan/data.cpp',
   'plan/fuse.cpp',
-  'plan/guards.cpp',
   'plan/layout.cpp',
   'plan/program.cpp',
-  'plan/resident.cpp',
   'plan/schedule.cpp',
   'plan/specialise.cpp',
   'plan/tasks.cpp',
   'print/c_source.cpp',
   'print/llvm_ir.cpp',
+  'print/text.cpp',
+  'verify.cpp',
 )
-layers += {'name': 'compile', 'sources': sources, 'dependencies': [boost]}
+layers += {'name': 'compile', 'sources': sources, 'dependencies': [boost, llvm]}

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <stop_token>
 
 #include "weft/graph/ir/error.hpp"
@@ -22,9 +24,14 @@ class CancelScope {
 
   /// That of this thread's innermost scope, for the threads that help it.
   static const std::stop_token& token();
+  /// Whether that token has been asked to stop, in a form that generated code can read.
+  static const std::atomic<bool>& flag();
 
  private:
-  std::stop_token outer_;
+  std::stop_token token_;
+  std::atomic<bool> is_stopped_ = false;
+  std::stop_callback<std::function<void()>> on_stop_;
+  const CancelScope* outer_;
 };
 
 /// Every loop whose length the user's input decides calls this. It takes about a nanosecond.

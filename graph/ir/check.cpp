@@ -1,7 +1,6 @@
 #include "weft/graph/ir/check.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/format.h>
 
@@ -11,9 +10,8 @@ namespace weft {
 namespace {
 
 /// Whether a vector of shape `part` that begins at element `first` lies within the vector `whole`.
-bool lies_within(double first, Shape part, Shape whole) {
-  return !part.is_matrix && !whole.is_matrix && first >= 0 && first == std::floor(first) &&
-         first + static_cast<double>(part.rows) <= static_cast<double>(whole.rows);
+bool lies_within(std::size_t first, Shape part, Shape whole) {
+  return !part.is_matrix && !whole.is_matrix && first <= whole.rows && part.rows <= whole.rows - first;
 }
 
 bool product_fits(Product product, Shape a, Shape b, Shape result) {
@@ -25,26 +23,26 @@ bool product_fits(Product product, Shape a, Shape b, Shape result) {
   return false;
 }
 
-bool embedding_fits(const Values& parts, const std::vector<double>& firsts, Shape whole) {
-  if (parts.empty() || firsts.size() != parts.size()) return false;
-  double end = 0;
+bool embedding_fits(const Values& parts, const std::vector<std::size_t>& offsets, Shape whole) {
+  if (parts.empty() || offsets.size() != parts.size()) return false;
+  std::size_t end = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (firsts[i] < end || !lies_within(firsts[i], parts[i].shape(), whole)) return false;
-    end = firsts[i] + static_cast<double>(parts[i].width());
+    if (offsets[i] < end || !lies_within(offsets[i], parts[i].shape(), whole)) return false;
+    end = offsets[i] + parts[i].width();
   }
   return true;
 }
 
-bool shapes_fit(const Op& op, Shape shape, const Values& x, const std::vector<double>& attributes) {
+bool shapes_fit(const Op& op, Shape shape, const Values& x, const NodeAttributes& attributes) {
   switch (op->kind) {
-    case Kind::constant: return attributes.size() == 1 || attributes.size() == shape.size();
+    case Kind::constant: return attributes.elements.size() == 1 || attributes.elements.size() == shape.size();
     case Kind::step: return shape == Shape();
     case Kind::elementwise:
       return std::ranges::all_of(x, [&](const Value& v) { return v.shape() == shape || v.width() == 1; });
     case Kind::product: return product_fits(op->product, x[0].shape(), x[1].shape(), shape);
     case Kind::reduction: return shape == x[0].shape() || shape.size() == 1;
-    case Kind::slice: return attributes.size() == 1 && lies_within(attributes[0], shape, x[0].shape());
-    case Kind::embed: return embedding_fits(x, attributes, shape);
+    case Kind::slice: return attributes.offsets.size() == 1 && lies_within(attributes.offsets[0], shape, x[0].shape());
+    case Kind::embed: return embedding_fits(x, attributes.offsets, shape);
     case Kind::plant: return !x.empty() && !x[0].shape().is_matrix && !shape.is_matrix;
     case Kind::input:
     case Kind::variable:
@@ -68,7 +66,7 @@ void check_shape(Shape shape, const Place& place) {
   }
 }
 
-void check_node(const Op& op, const Type& type, const Values& operands, const std::vector<double>& attributes,
+void check_node(const Op& op, const Type& type, const Values& operands, const NodeAttributes& attributes,
                 const Place& place) {
   const bool variadic = op->kind == Kind::embed || op->kind == Kind::plant;
   if (!variadic && operands.size() != op->arity) {

@@ -26,7 +26,7 @@ const Op slice_op = builtin({
     .kind = Kind::slice,
     .arity = 1,
     .gradient = [](const Values& x, const Value& y,
-                   const Value& dy) { return Values{embed({dy}, y.attributes(), x[0].width())}; },
+                   const Value& dy) { return Values{embed({dy}, y.attributes().offsets, x[0].width())}; },
 });
 
 const Op embed_op = builtin({
@@ -35,8 +35,7 @@ const Op embed_op = builtin({
     .gradient =
         [](const Values& x, const Value& y, const Value& dy) {
           Values shares;
-          for (const double first : y.attributes()) {
-            const auto begin = static_cast<std::size_t>(first);
+          for (const std::size_t begin : y.attributes().offsets) {
             shares.push_back(slice(dy, begin, begin + x[shares.size()].width()));
           }
           return shares;
@@ -75,13 +74,13 @@ Value slice(const Arg& x, std::size_t begin, std::size_t end) {
     throw Error(fmt::format("[{}] selects no part of a value of shape {}", range, to_string(x.shape())),
                 x.graph().place(), "elements count from 0, and the end is excluded");
   }
-  return x.graph().add(slice_op, x.type().with(Shape(end - begin)), {x}, {static_cast<double>(begin)});
+  return x.graph().add(slice_op, x.type().with(Shape(end - begin)), {x}, {.offsets = {begin}});
 }
 
-Value embed(const Values& parts, std::vector<double> firsts, std::size_t width) {
+Value embed(const Values& parts, std::vector<std::size_t> offsets, std::size_t width) {
   Type type = parts.at(0).type().with(Shape(width));
   for (const Value& part : parts) type.axes = type.axes | part.type().axes;
-  return parts[0].graph().add(embed_op, type, parts, std::move(firsts));
+  return parts[0].graph().add(embed_op, type, parts, {.offsets = std::move(offsets)});
 }
 
 void require_same_shape(const char* function, const Value& a, const Value& b) {
@@ -93,7 +92,7 @@ void require_same_shape(const char* function, const Value& a, const Value& b) {
 
 std::optional<double> uniform_constant(const Value& x) {
   if (x.op() != constant_op) return std::nullopt;
-  const std::vector<double> elements = x.attributes();
+  const std::vector<double> elements = x.attributes().elements;
   return elements.size() == 1 ? std::optional(elements[0]) : std::nullopt;
 }
 

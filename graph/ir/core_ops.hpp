@@ -30,8 +30,8 @@ Value conform(const Value& x, const Type& type);
 
 /// Elements `begin` to `end`, the latter excluded.
 Value slice(const Arg& x, std::size_t begin, std::size_t end);
-/// A vector that holds each part from its element in `firsts` on, and zero elsewhere.
-Value embed(const Values& parts, std::vector<double> firsts, std::size_t width);
+/// A vector that holds each part from its element in `offsets` on, and zero elsewhere.
+Value embed(const Values& parts, std::vector<std::size_t> offsets, std::size_t width);
 
 /// For functions in which repeating a single element would hide a mistake.
 void require_same_shape(const char* function, const Value& a, const Value& b);

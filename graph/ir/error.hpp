@@ -51,4 +51,10 @@ class Failure : public std::runtime_error {
   explicit Failure(const std::string& message) : std::runtime_error("error: " + message) {}
 };
 
+/// Weft itself is wrong, whatever the input was.
+class InternalError : public std::logic_error {
+ public:
+  explicit InternalError(const std::string& message) : std::logic_error(message) {}
+};
+
 }  // namespace weft

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/check.hpp"
 #include "weft/graph/ir/core_ops.hpp"
 #include "weft/graph/ir/limits.hpp"
@@ -24,11 +25,12 @@ Graph Value::graph() const {
 
 Op Value::op() const { return storage().flow[id_].op; }
 Type Value::type() const { return storage().flow[id_].type; }
-std::vector<double> Value::attributes() const { return storage().flow[id_].attributes; }
+NodeAttributes Value::attributes() const { return storage().flow[id_].attributes; }
 std::string Value::name() const { return storage().flow[id_].name; }
 Place Value::place() const { return storage().flow[id_].place; }
 
 Values Value::operands() const {
+  throw_if_cancelled();  // on behalf of everything that goes through a graph
   const Dataflow& flow = storage().flow;
   Values values;
   values.reserve(in_degree(id_, flow));
@@ -60,10 +62,10 @@ Graph Graph::clone() const { return Graph(std::make_shared<GraphStorage>(*storag
 const GraphOptions& Graph::options() const { return storage_->options; }
 std::size_t Graph::size() const { return num_vertices(storage_->flow); }
 
-Value Graph::input(const std::string& name, Shape shape, std::optional<Precision> precision) {
+Value Graph::input(const std::string& name, Shape shape, std::optional<Precision> precision, InputRole role) {
   const Type type{shape, Axes::data, precision.value_or(options().precision)};
   if (Value known = find_as(Kind::input, name, type); !known.empty()) return known;
-  Value added = add_unconnected(input_op, type, name);
+  Value added = add_unconnected(input_op, type, name, {.role = role});
   storage_->leaves[{Kind::input, name}] = added.id();
   return added;
 }
@@ -76,7 +78,7 @@ Value Graph::constant(const std::vector<double>& elements) {
 
 Value Graph::constant(std::vector<double> elements, const Type& type) {
   for (double& element : elements) element = round_to(type.precision, element);
-  return add(constant_op, type, {}, std::move(elements));
+  return add(constant_op, type, {}, {.elements = std::move(elements)});
 }
 
 Value Graph::step() { return add(step_op, {.axes = Axes::time, .precision = options().precision}, {}); }
@@ -152,7 +154,7 @@ void Graph::set_place(std::source_location caller) {
   place.column = 0;
 }
 
-Value Graph::add(const Op& op, const Type& type, const Values& operands, std::vector<double> attributes) {
+Value Graph::add(const Op& op, const Type& type, const Values& operands, NodeAttributes attributes) {
   for (const Value& operand : operands) require_own(operand);
   check_node(op, type, operands, attributes, place());
   Value added = add_unconnected(op, type, {}, std::move(attributes));
@@ -173,7 +175,8 @@ void Graph::connect(const Value& delay_node, const Value& operand, std::ptrdiff_
   add_edge(whole.id(), delay_node.id(), {.delay = steps}, storage_->flow);
 }
 
-Value Graph::add_unconnected(const Op& op, const Type& type, std::string name, std::vector<double> attributes) {
+Value Graph::add_unconnected(const Op& op, const Type& type, std::string name, NodeAttributes attributes) {
+  throw_if_cancelled();  // on behalf of everything that builds or transforms a graph
   check_shape(type.shape, place());
   if (size() == limits::nodes) throw Error(fmt::format("a graph can have at most {} nodes", limits::nodes), place());
   const NodeId id = add_vertex(storage_->flow);

@@ -23,9 +23,12 @@ using Init = std::variant<Uniform, double, std::vector<double>>;
 struct Variable {
   enum class Role : std::uint8_t {
     weight,
-    frozen,  // a weight that training only reads; gradients still cross it
-    state,   // a setting, or an optimiser's memory
+    frozen,           // a weight that training only reads; gradients still cross it
+    state,            // a setting, or a result that a program leaves behind
+    optimizer_state,  // what an optimiser remembers from one update to the next
   };
+
+  [[nodiscard]] bool is_weight() const { return role == Role::weight || role == Role::frozen; }
 
   std::string name;
   Type type;
@@ -55,7 +58,8 @@ class Graph {
   [[nodiscard]] Value node(NodeId id) const { return {storage_, id}; }
 
   /// Data that differs from row to row. One name is one input.
-  Value input(const std::string& name, Shape shape = {}, std::optional<Precision> precision = {});
+  Value input(const std::string& name, Shape shape = {}, std::optional<Precision> precision = {},
+              InputRole role = InputRole::data);
   /// A weight in the current scope. One name is one weight, which is how weights are shared.
   /// By default it starts within Glorot's limit, sqrt(6 / (rows + columns)).
   Value parameter(const std::string& name, Shape shape = {}, const std::optional<Init>& init = {});
@@ -113,7 +117,7 @@ class Graph {
   /// The variable of that name, added if it is new.
   Value add(Variable variable);
   /// Checks that the types fit the op.
-  Value add(const Op& op, const Type& type, const Values& operands, std::vector<double> attributes = {});
+  Value add(const Op& op, const Type& type, const Values& operands, NodeAttributes attributes = {});
   /// A delay node. Its operand may be built later, from the node itself; `connect` supplies it.
   Value add_delay(const Type& type);
   void connect(const Value& delay_node, const Value& operand, std::ptrdiff_t steps);
@@ -122,12 +126,15 @@ class Graph {
   [[nodiscard]] const GraphStorage& storage() const { return *storage_; }
 
  private:
-  Value add_unconnected(const Op& op, const Type& type, std::string name = {}, std::vector<double> attributes = {});
+  Value add_unconnected(const Op& op, const Type& type, std::string name = {}, NodeAttributes attributes = {});
   [[nodiscard]] Value find_as(Kind kind, const std::string& name, const Type& type) const;
   void require_own(const Value& value) const;
   [[nodiscard]] std::size_t variable_index(const std::string& name) const;
 
   std::shared_ptr<GraphStorage> storage_;
 };
+
+/// The variable that `node` reads.
+inline const Variable& variable_of(const Value& node) { return node.graph().variable(node.name()); }
 
 }  // namespace weft

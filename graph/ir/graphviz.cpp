@@ -6,6 +6,7 @@
 #include <boost/graph/graphviz.hpp>
 #include <fmt/core.h>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/core_ops.hpp"
 #include "weft/graph/ir/storage.hpp"
 #include "weft/graph/ir/walk.hpp"
@@ -24,6 +25,7 @@ std::string escaped(const std::string& text) {
 }
 
 std::string node_style(const Value& node, const std::string& output_labels) {
+  throw_if_cancelled();
   const std::string name = escaped(node.name());
   std::string text = (name.empty() ? "" : name + "\\n") + escaped(node.op()->name);
   std::string style = "shape=ellipse";
@@ -32,7 +34,7 @@ std::string node_style(const Value& node, const std::string& output_labels) {
     text = name;
     style = box("#d5e8d4");
   } else if (node.op() == variable_op) {
-    const bool frozen = node.graph().variable(node.name()).role == Variable::Role::frozen;
+    const bool frozen = variable_of(node).role == Variable::Role::frozen;
     text = frozen ? name + "\\nfrozen" : name;
     style = box(frozen ? "#bcd9f5" : "#ffe6b3");
   } else if (node.op()->kind == Kind::plant) {

@@ -1,7 +1,8 @@
 #include "weft/graph/ir/instruction.hpp"
 
 #include <cmath>
-#include <stdexcept>
+
+#include "weft/graph/ir/error.hpp"
 
 namespace weft {
 
@@ -28,7 +29,7 @@ double compute(Instruction instruction, double a, double b, double c) {
     case Instruction::equal: return a == b ? 1 : 0;
     case Instruction::select: return a != 0 ? b : c;
   }
-  throw std::logic_error("unknown instruction");
+  throw InternalError("unknown instruction");
 }
 
 }  // namespace weft

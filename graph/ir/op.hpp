@@ -14,13 +14,13 @@ namespace weft {
 enum class Kind : std::uint8_t {
   input,
   variable,
-  constant,     // attributes: the elements, or one number for all of them
+  constant,
   step,         // the number of steps since the record began
   elementwise,  // operands are repeated to fill the node's shape and axes
   product,
   reduction,  // over the elements and axes that the operand has and the node lacks
-  slice,      // attributes: the first element
-  embed,      // attributes: where each operand begins, ascending; the rest is zero
+  slice,
+  embed,  // places its operands at ascending offsets; the rest is zero
   delay,
   plant,  // calls out to a simulator, once for all rows
 };

@@ -14,7 +14,7 @@ namespace weft {
 struct Node {
   Op op;
   Type type;
-  std::vector<double> attributes;
+  NodeAttributes attributes;
   std::string name;
   Place place;
 };

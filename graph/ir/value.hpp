@@ -24,6 +24,23 @@ struct GraphStorage;
 
 using NodeId = std::size_t;
 
+/// Who supplies an input's numbers.
+enum class InputRole : std::uint8_t {
+  data,
+  measurement,   // the data, but during a warm-up only
+  noise,         // the trainer, anew for each pass
+  padding_mask,  // the compiler: 1 at the rows and steps that exist, and 0 at the padding
+};
+
+/// What a node needs besides its op and its operands.
+struct NodeAttributes {
+  /// Of a constant: every element, or one number for all of them.
+  std::vector<double> elements;
+  /// Where a slice begins in its operand, or each operand of a concatenation in the result.
+  std::vector<std::size_t> offsets;
+  InputRole role = InputRole::data;
+};
+
 /// A cheap handle to one node. It keeps its graph alive. A default-constructed value is empty.
 class Value {
  public:
@@ -42,8 +59,7 @@ class Value {
   [[nodiscard]] std::size_t width() const { return shape().size(); }
   [[nodiscard]] bool varies_over(Axes axes) const { return overlap(type().axes, axes); }
   [[nodiscard]] std::vector<Value> operands() const;
-  /// The numbers that the op needs besides its operands; see `Kind`.
-  [[nodiscard]] std::vector<double> attributes() const;
+  [[nodiscard]] NodeAttributes attributes() const;
   /// For a delay node, the steps by which it lags its operand. Negative for an advance.
   [[nodiscard]] std::ptrdiff_t delay() const;
   [[nodiscard]] std::string name() const;

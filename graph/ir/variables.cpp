@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/check.hpp"
 #include "weft/graph/ir/core_ops.hpp"
 #include "weft/graph/ir/limits.hpp"
@@ -27,7 +28,10 @@ std::vector<double> draw(const Init& init, const std::string& name, const Type& 
   std::vector<double> values;
   for (std::size_t member = 0; member < copies(type, options); ++member) {
     Random random = of_weight.fork(member);
-    for (std::size_t i = 0; i < type.shape.size(); ++i) values.push_back(random.uniform(-limit, limit));
+    for (std::size_t i = 0; i < type.shape.size(); ++i) {
+      throw_if_cancelled();
+      values.push_back(random.uniform(-limit, limit));
+    }
   }
   return values;
 }
@@ -54,7 +58,7 @@ std::size_t check_size(const Variable& variable, const Graph& graph) {
     throw Error(fmt::format("'{}' would hold more than {} numbers over all members", variable.name, limits::elements),
                 graph.place());
   }
-  const std::size_t total = graph.storage().weight_count + (variable.role == Variable::Role::state ? 0 : size);
+  const std::size_t total = graph.storage().weight_count + (variable.is_weight() ? size : 0);
   if (total > limits::weights) {
     throw Error(fmt::format("with '{}' the model would have {} weights over all members, and it may have {}",
                             variable.name, total, limits::weights),
@@ -106,7 +110,7 @@ void Graph::assign(const std::string& name, const std::vector<double>& values) {
 std::vector<std::string> Graph::weights() const {
   std::vector<std::string> names;
   for (const Variable& variable : variables()) {
-    if (variable.role != Variable::Role::state) names.push_back(variable.name);
+    if (variable.is_weight()) names.push_back(variable.name);
   }
   return names;
 }

@@ -9,14 +9,20 @@
 #include <boost/graph/topological_sort.hpp>
 #include <fmt/core.h>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/storage.hpp"
 
 namespace weft {
 namespace {
 
-struct Undelayed {
-  bool operator()(Dataflow::edge_descriptor edge) const { return (*flow)[edge].delay == 0; }
+/// Boost's searches ask this of every edge, so it is also where they are cancelled.
+struct EdgeFilter {
+  bool operator()(Dataflow::edge_descriptor edge) const {
+    throw_if_cancelled();
+    return keeps_delays || (*flow)[edge].delay == 0;
+  }
   const Dataflow* flow = nullptr;
+  bool keeps_delays = false;
 };
 
 template <class Flow>
@@ -33,6 +39,7 @@ std::vector<bool> reach(const Graph& graph, const Flow& flow, const Values& star
     visit(start.id());
   }
   while (!pending.empty()) {
+    throw_if_cancelled();
     const NodeId id = pending.back();
     pending.pop_back();
     for (const auto edge : boost::make_iterator_range(out_edges(id, flow))) visit(target(edge, flow));
@@ -55,7 +62,7 @@ Values evaluation_order(const Values& roots, const Passes& passes) {
   const Graph graph = roots[0].graph();
   const Dataflow& flow = graph.storage().flow;
   // Sorting the reversed graph keeps the order of creation wherever that order is valid.
-  const boost::filtered_graph within_step(flow, Undelayed{&flow});
+  const boost::filtered_graph within_step(flow, EdgeFilter{&flow});
   std::vector<NodeId> sorted;
   const auto reversed = boost::make_reverse_graph(within_step);
   boost::topological_sort(reversed, std::back_inserter(sorted));
@@ -78,7 +85,8 @@ std::vector<Values> components(const Values& roots) {
   std::vector<std::size_t> component(num_vertices(flow));
   // Tarjan's algorithm numbers a component after all those that it reaches; reversed, those are its operands'.
   const auto numbering = boost::make_iterator_property_map(component.begin(), get(boost::vertex_index, flow));
-  std::vector<Values> result(boost::strong_components(boost::make_reverse_graph(flow), numbering));
+  const boost::filtered_graph across_steps(flow, EdgeFilter{&flow, true});
+  std::vector<Values> result(boost::strong_components(boost::make_reverse_graph(across_steps), numbering));
   for (const Value& node : evaluation_order(roots)) result[component[node.id()]].push_back(node);
   std::erase_if(result, [](const Values& nodes) { return nodes.empty(); });
   return result;
@@ -128,6 +136,7 @@ Values undelayed_path(const Value& from, const Value& to) {
   // A map rather than an array: the search seldom gets past the first delay, however large the graph.
   std::unordered_map<NodeId, NodeId> parent{{from.id(), from.id()}};
   for (std::deque pending{from.id()}; !pending.empty(); pending.pop_front()) {
+    throw_if_cancelled();
     const NodeId id = pending.front();
     for (const auto edge : boost::make_iterator_range(out_edges(id, flow))) {
       if (flow[edge].delay == 0 && parent.emplace(target(edge, flow), id).second) pending.push_back(target(edge, flow));

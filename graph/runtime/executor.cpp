@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/core_ops.hpp"
 #include "weft/graph/ir/names.hpp"
 #include "weft/graph/ir/walk.hpp"
@@ -53,6 +54,7 @@ void Executor::refuse_step(const Ports& ports) const {
 }
 
 void Executor::run(const Ports& ports, const Order& order, std::size_t first, std::size_t count) {
+  throw_if_cancelled();
   require_fit(ports);
   if (!plan_.fits(order, first, count)) {
     throw Error("these records do not fit the plan that the program was compiled for", {},

@@ -53,7 +53,7 @@ class Executor {
   [[nodiscard]] std::vector<double> read(std::size_t slot) const;
 
   /// Runs `count` records of `order`, from record `first` on. Refuses ports that do not fit the program, and records
-  /// that do not fit the plan.
+  /// that do not fit the plan. If it throws `Cancelled`, the outputs and the variables may be partly written.
   void run(const Ports& ports, const Order& order, std::size_t first, std::size_t count);
   /// Runs them all. Also refuses rows that the data lacks.
   void run(const Ports& ports, const Order& order);

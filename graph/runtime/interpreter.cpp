@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/walk.hpp"
 #include "weft/graph/runtime/denormals.hpp"
 
@@ -24,7 +25,7 @@ struct Cell {
   Op op;
   Type type;
   std::vector<NodeId> operands;
-  std::vector<double> attributes;
+  NodeAttributes attributes;
   std::ptrdiff_t delay = 0;
   std::size_t port = 0;
   std::vector<double> values;
@@ -136,7 +137,10 @@ class Interpreter final : public Executor {
     for (std::size_t step = step_begin; step < step_end; ++step) {
       for (std::size_t row = row_begin; row < row_end; ++row) {
         if (check_length && step >= window_[row].size()) continue;
-        for (std::size_t member = member_begin; member < member_end; ++member) visit(Point{step, row, member});
+        for (std::size_t member = member_begin; member < member_end; ++member) {
+          throw_if_cancelled();
+          visit(Point{step, row, member});
+        }
       }
     }
   }
@@ -198,14 +202,14 @@ class Interpreter final : public Executor {
   void compute_point(Cell& cell, Point point, const Ports& ports) {
     const std::span<double> y = at(cell, point);
     const auto x = [&](std::size_t slot) { return at(cells_[cell.operands[slot]], point); };
-    const auto first = [&](std::size_t slot) { return static_cast<std::size_t>(cell.attributes[slot]); };
+    const auto first = [&](std::size_t slot) { return cell.attributes.offsets[slot]; };
     const auto repeated = [](std::span<const double> v, std::size_t i) { return v[v.size() == 1 ? 0 : i]; };
     switch (cell.op->kind) {
       case Kind::input:
         std::copy_n(ports.inputs[cell.port] + window_[point.row][point.step] * y.size(), y.size(), y.begin());
         break;
       case Kind::constant:
-        for (std::size_t i = 0; i < y.size(); ++i) y[i] = repeated(cell.attributes, i);
+        for (std::size_t i = 0; i < y.size(); ++i) y[i] = repeated(cell.attributes.elements, i);
         break;
       case Kind::step: y[0] = static_cast<double>(elapsed_ + point.step); break;
       case Kind::elementwise: {

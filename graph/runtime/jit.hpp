@@ -3,7 +3,6 @@
 #include <memory>
 #include <string>
 
-#include "weft/graph/compile/plan/target.hpp"
 #include "weft/graph/compile/print/llvm_ir.hpp"
 
 struct LLVMOrcOpaqueLLJIT;

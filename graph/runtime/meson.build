@@ -3,6 +3,7 @@ sources = files(
   'device/device.cpp',
   'device/kernel.cpp',
   'device/offload.cpp',
+  'dump.cpp',
   'evaluate.cpp',
   'executor.cpp',
   'interpreter.cpp',

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/graph/compile/plan/target.hpp"
+#include "weft/graph/compile/print/c_source.hpp"
 #include "weft/graph/runtime/executor.hpp"
 
 namespace weft::compile {
@@ -10,11 +10,7 @@ Target target_for(const ExecutorOptions& options);
 /// Compiles the program to machine code for this processor.
 std::unique_ptr<Executor> make_native(const Program& program, const Plan& plan, const ExecutorOptions& options);
 
-/// A streaming program in the loop language, with its arena as it is before the first step.
-struct Image {
-  Module module;
-  std::vector<std::byte> arena;
-};
+/// The program compiled for streaming, as `CSource` takes it.
 Image make_image(const Program& program, const ExecutorOptions& options);
 
 }  // namespace weft::compile

@@ -6,6 +6,8 @@
 
 #include <omp.h>
 
+#include "weft/graph/ir/cancel.hpp"
+
 namespace weft {
 
 std::size_t usable_threads(std::size_t requested) {
@@ -16,18 +18,27 @@ std::size_t usable_threads(std::size_t requested) {
 void parallel_for(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work) {
   const auto team = static_cast<int>(std::min(count, usable_threads(threads)));
   if (team <= 1) {
-    for (std::size_t n = 0; n < count; ++n) work(n);
+    for (std::size_t n = 0; n < count; ++n) {
+      throw_if_cancelled();
+      work(n);
+    }
     return;
   }
   std::vector<std::exception_ptr> failures(count);
-#pragma omp parallel for schedule(dynamic) num_threads(team) default(none) shared(count, work, failures)
-  for (std::size_t n = 0; n < count; ++n) {
-    try {
-      work(n);
-    } catch (...) {
-      failures[n] = std::current_exception();
+  const std::stop_token token = CancelScope::token();
+#pragma omp parallel num_threads(team) default(none) shared(count, work, failures, token)
+  {
+    const CancelScope scope(token);
+#pragma omp for schedule(dynamic) nowait
+    for (std::size_t n = 0; n < count; ++n) {
+      try {
+        if (!token.stop_requested()) work(n);
+      } catch (...) {
+        failures[n] = std::current_exception();
+      }
     }
   }
+  throw_if_cancelled();
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }

@@ -166,7 +166,7 @@ Values differentiate_rows(const Value& y, const Values& with_respect_to) {
 
 Gradients differentiate(const Arg& loss) {
   const Values weights = filtered(dependencies({loss}, Kind::variable), [](const Value& variable) {
-    return variable.graph().variable(variable.name()).role == Variable::Role::weight;
+    return variable_of(variable).role == Variable::Role::weight;
   });
   const Values gradients = differentiate(loss, weights);
   Gradients by_name;

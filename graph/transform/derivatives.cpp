@@ -8,7 +8,7 @@
 namespace weft {
 
 IndependentVariable::IndependentVariable(const Value& y, const Value& v) : whole(v), width(v.width()) {
-  for (; whole.op() == slice_op; whole = whole.operands()[0]) first += static_cast<std::size_t>(whole.attributes()[0]);
+  for (; whole.op() == slice_op; whole = whole.operands()[0]) first += whole.attributes().offsets[0];
   if (whole.graph() != y.graph()) throw Error("values of two different graphs were combined", y.graph().place());
   if (whole.operands().empty()) return;
 
@@ -28,7 +28,7 @@ Value IndependentVariable::part_of(const Value& derivative) const {
 
 Value IndependentVariable::widened(const Value& change) const {
   if (width == whole.width()) return change;
-  return embed({broadcast(change, change.type().with(Shape(width)))}, {static_cast<double>(first)}, whole.width());
+  return embed({broadcast(change, change.type().with(Shape(width)))}, {first}, whole.width());
 }
 
 std::vector<bool> may_be_infinite(const Values& nodes) {

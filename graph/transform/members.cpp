@@ -43,8 +43,7 @@ Variable members_of(Variable variable, std::span<const std::size_t> members, con
 
 Values select_members(const Values& roots, Graph& target, std::span<const std::size_t> members) {
   return transplant(roots, target, [&](const Value& leaf) {
-    return leaf.op() == input_op ? Value()
-                                 : target.add(members_of(leaf.graph().variable(leaf.name()), members, target));
+    return leaf.op() == input_op ? Value() : target.add(members_of(variable_of(leaf), members, target));
   });
 }
 

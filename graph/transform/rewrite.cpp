@@ -9,8 +9,8 @@ namespace weft {
 
 Value copy_node(const Value& node, Graph& target, const Values& operands) {
   switch (node.op()->kind) {
-    case Kind::input: return target.input(node.name(), node.shape(), node.type().precision);
-    case Kind::variable: return target.add(node.graph().variable(node.name()));
+    case Kind::input: return target.input(node.name(), node.shape(), node.type().precision, node.attributes().role);
+    case Kind::variable: return target.add(variable_of(node));
     case Kind::delay: return target.add_delay(node.type()).named(node.name());
     default: return target.add(node.op(), node.type(), operands, node.attributes()).named(node.name());
   }

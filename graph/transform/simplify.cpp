@@ -16,21 +16,21 @@ namespace {
 
 /// Two embeddings that do not overlap add up to one. The gradients of a vector's slices have this form.
 Value merge_embeddings(const Values& terms) {
-  std::multimap<double, Value> pieces;
+  std::multimap<std::size_t, Value> pieces;
   for (const Value& term : terms) {
     if (term.op() != embed_op || term.type() != terms[0].type()) return {};
-    const std::vector<double> firsts = term.attributes();
+    const std::vector<std::size_t> offsets = term.attributes().offsets;
     const Values parts = term.operands();
-    for (std::size_t i = 0; i < parts.size(); ++i) pieces.emplace(firsts[i], parts[i]);
+    for (std::size_t i = 0; i < parts.size(); ++i) pieces.emplace(offsets[i], parts[i]);
   }
   Values parts;
-  std::vector<double> firsts;
+  std::vector<std::size_t> offsets;
   for (const auto& [first, part] : pieces) {
-    if (!parts.empty() && first < firsts.back() + static_cast<double>(parts.back().width())) return {};
-    firsts.push_back(first);
+    if (!parts.empty() && first < offsets.back() + parts.back().width()) return {};
+    offsets.push_back(first);
     parts.push_back(part);
   }
-  return embed(parts, firsts, terms[0].width());
+  return embed(parts, offsets, terms[0].width());
 }
 
 /// The operand that an instruction passes on unchanged, if there is one.
@@ -63,7 +63,7 @@ class Simplifier {
       case Kind::elementwise:
         if (op->formula) break;
         if (const auto number = folded(op->instruction, x)) {
-          return unique(constant_op, node.type(), {}, {round_to(node.type().precision, *number)});
+          return unique(constant_op, node.type(), {}, {.elements = {round_to(node.type().precision, *number)}});
         }
         if (const Value same = identity(op->instruction, x); !same.empty()) return as(same, node.type());
         break;
@@ -90,13 +90,14 @@ class Simplifier {
   Value as(const Value& x, const Type& type) { return x.type() == type ? x : unique(copy_op, type, {x}, {}); }
 
   /// Adds the node unless an equal one is there. Numbers are compared as bits, which tells 0 from -0.
-  Value unique(const Op& op, const Type& type, const Values& operands, const std::vector<double>& attributes) {
+  Value unique(const Op& op, const Type& type, const Values& operands, const NodeAttributes& attributes) {
     std::vector<std::uint64_t> key{
         std::bit_cast<std::uintptr_t>(op.operator->()), type.shape.rows,
         type.shape.is_matrix ? type.shape.columns : 0,  static_cast<std::uint64_t>(type.axes),
         static_cast<std::uint64_t>(type.precision),     operands.size()};
     for (const Value& operand : operands) key.push_back(operand.id());
-    for (const double number : attributes) key.push_back(std::bit_cast<std::uint64_t>(number));
+    key.insert(key.end(), attributes.offsets.begin(), attributes.offsets.end());
+    for (const double number : attributes.elements) key.push_back(std::bit_cast<std::uint64_t>(number));
     Value& known = seen_[std::move(key)];
     if (known.empty()) known = target_.add(op, type, operands, attributes);
     return known;

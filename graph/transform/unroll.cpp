@@ -52,7 +52,7 @@ Value Unrolled::build(const Value& node, std::size_t step) {
   };
 
   switch (node.op()->kind) {
-    case Kind::input: return graph_.input(name, type.shape, type.precision);
+    case Kind::input: return graph_.input(name, type.shape, type.precision, node.attributes().role);
     case Kind::variable: return copy_node(node, graph_, {});
     case Kind::step: return graph_.constant({static_cast<double>(step)}, type);
     case Kind::delay: {

@@ -14,8 +14,6 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view measurement_prefix = "measured:";
-
 Value admitted(const Inversion& inversion, const Value& action) {
   return inversion.space ? inversion.space->admit(action, inversion.feasible) : action;
 }
@@ -154,7 +152,8 @@ Value scaled_input(const Group& group, Graph graph) {
 }
 
 Value measurement_of(const Group& group, Graph graph) {
-  return group.to_scaled(graph.input(std::string(measurement_prefix) + group.name, group.width(), Precision::float64));
+  return group.to_scaled(graph.input(std::string(measurement_prefix) + group.name, group.width(), Precision::float64,
+                                     InputRole::measurement));
 }
 
 Value measured(const Group& group, const Arg& predicted) {
@@ -166,6 +165,6 @@ Value measured(const Group& group, const Arg& predicted) {
   return where(graph.step() < warmup, measurement, predicted);
 }
 
-bool is_measurement(const Value& input) { return input.name().starts_with(measurement_prefix); }
+bool is_measurement(const Value& input) { return input.attributes().role == InputRole::measurement; }
 
 }  // namespace weft

@@ -101,6 +101,8 @@ struct Model : ModelParts {
 
 /// The variable that says for how many steps `measured` gives the measurement.
 inline constexpr const char* warmup_variable = "setting:warmup";
+/// Before a group's name, it names the input for that group's measurements.
+inline constexpr std::string_view measurement_prefix = "measured:";
 
 /// The scaled values of `group` as an input of `graph`.
 Value scaled_input(const Group& group, Graph graph);

@@ -12,6 +12,7 @@
 #include "weft/graph/ir/random.hpp"
 #include "weft/graph/ir/walk.hpp"
 #include "weft/graph/runtime/evaluate.hpp"
+#include "weft/graph/runtime/native.hpp"
 #include "weft/models/core/predict.hpp"
 #include "weft/models/core/start_state.hpp"
 #include "weft/models/io/files.hpp"

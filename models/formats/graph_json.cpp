@@ -1,12 +1,15 @@
 #include "weft/models/formats/graph_json.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
 #include "weft/graph/ir/core_ops.hpp"
+#include "weft/graph/ir/limits.hpp"
 #include "weft/graph/ir/walk.hpp"
 #include "weft/graph/transform/rewrite.hpp"
+#include "weft/models/core/model.hpp"
 
 namespace weft::storage {
 namespace {
@@ -45,7 +48,7 @@ Values apply_formulas(const Values& roots, const Values& arguments) {
   return rewrite(roots, target, [&](const Value& node, const Values& x) {
     if (node.op() == input_op && by_name.contains(node.name())) return by_name[node.name()];
     if (node.op() == constant_op)
-      return target.constant(node.attributes(), {.precision = arguments[0].type().precision});
+      return target.constant(node.attributes().elements, {.precision = arguments[0].type().precision});
     if (node.op()->kind != Kind::elementwise) throw Error("a saved op may use only its operands and elementwise ops");
     return node.op().apply({x.begin(), x.end()});
   });
@@ -77,22 +80,41 @@ Op to_op(const Json& json, const std::vector<Op>& others) {
   return *found;
 }
 
+/// The file has one list of numbers for either use.
+NodeAttributes to_attributes(const Json& list, const Op& op) {
+  NodeAttributes attributes;
+  for (const Json& entry : list) {
+    const double number = to_number(entry);
+    if (op == constant_op) {
+      attributes.elements.push_back(number);
+    } else if (number >= 0 && number <= limits::elements && number == std::floor(number)) {
+      attributes.offsets.push_back(static_cast<std::size_t>(number));
+    } else {
+      throw Error(fmt::format("the offset {} does not fit '{}'", number, op->name));
+    }
+  }
+  return attributes;
+}
+
+/// The file tells a measurement by its name alone.
+InputRole to_input_role(const std::string& name) {
+  return name.starts_with(measurement_prefix) ? InputRole::measurement : InputRole::data;
+}
+
 Value to_node(const Json& json, Graph& graph, const std::vector<Op>& others, const Values& earlier) {
   const Op op = to_op(json.at("op"), others);
   const std::string name = json.value("name", "");
   const Type type{to_shape(json.at("shape")), Axes(to_count(json.at("axes"), std::size_t(graph.axes()) + 1)),
                   to_precision(json.at("precision"))};
   switch (op->kind) {
-    case Kind::input: return graph.input(name, type.shape, type.precision);
+    case Kind::input: return graph.input(name, type.shape, type.precision, to_input_role(name));
     case Kind::variable: return graph.find(Kind::variable, graph.variable(name).name);
     case Kind::delay: return graph.add_delay(type).named(name);
     default: break;
   }
   Values operands;
   for (const Json& position : json.at("in")) operands.push_back(earlier[to_count(position, earlier.size())]);
-  std::vector<double> attributes;
-  for (const Json& number : json.value("attributes", Json::array())) attributes.push_back(to_number(number));
-  return graph.add(op, type, operands, std::move(attributes)).named(name);
+  return graph.add(op, type, operands, to_attributes(json.value("attributes", Json::array()), op)).named(name);
 }
 
 }  // namespace
@@ -121,7 +143,9 @@ Json from_graph(const Values& roots, const std::vector<Op>& plants) {
     entry["in"] = positions(node.operands());
     if (!node.name().empty()) entry["name"] = node.name();
     if (node.delay() != 0) entry["delay"] = node.delay();
-    for (const double number : node.attributes()) entry["attributes"].push_back(from_number(number));
+    const NodeAttributes attributes = node.attributes();
+    for (const double number : attributes.elements) entry["attributes"].push_back(from_number(number));
+    for (const std::size_t offset : attributes.offsets) entry["attributes"].push_back(static_cast<double>(offset));
     json["nodes"].push_back(std::move(entry));
   }
   return json;

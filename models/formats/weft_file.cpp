@@ -123,10 +123,12 @@ Safetensors from_model(const Model& model) {
 
   Safetensors file;
   for (const auto& [name, type, role, values] : model.graph.variables()) {
+    // The format does not tell an optimiser's state from any other.
+    const Variable::Role saved_role = role == Variable::Role::optimizer_state ? Variable::Role::state : role;
     json["variables"].push_back({{"name", name},
                                  {"shape", from_shape(type.shape)},
                                  {"by_member", overlap(type.axes, Axes::member)},
-                                 {"role", role_names.at(static_cast<std::size_t>(role))}});
+                                 {"role", role_names.at(static_cast<std::size_t>(saved_role))}});
     file.tensors[name] = {type.precision, tensor_shape(type, model.graph), values};
   }
   Values roots;

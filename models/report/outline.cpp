@@ -9,6 +9,8 @@
 #include "weft/graph/ir/walk.hpp"
 #include "weft/graph/transform/members.hpp"
 #include "weft/models/report/text.hpp"
+#include "weft/ops/activations.hpp"
+#include "weft/ops/arithmetic.hpp"
 
 namespace weft::reporting {
 namespace {
@@ -41,7 +43,7 @@ std::string net_of(const std::string& path) {
 /// The function that `node` applies last, if it is one of a single operand.
 std::string activation_of(const Value& node) {
   const Values x = node.operands();
-  if (node.op()->name == "*" && x[1].op()->name == "sigmoid" && x[1].operands()[0].is(x[0])) return "silu";
+  if (node.op() == multiply_op && x[1].op() == sigmoid_op && x[1].operands()[0].is(x[0])) return "silu";
   return node.op()->kind == Kind::elementwise && x.size() == 1 && node.op() != copy_op ? node.op()->name : "";
 }
 

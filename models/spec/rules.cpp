@@ -101,7 +101,7 @@ void DesignRules::check(const Value& value) const {
 }
 
 void DesignRules::require(const Value& comparison) {
-  if (comparison.op()->name != "<" && comparison.op()->name != "<=")
+  if (comparison.op() != less_op && comparison.op() != less_equal_op)
     throw Error("a constraint must be an inequality", {}, "write it as in a + b <= 3");
   check(comparison);
   constraints_.push_back(comparison);

@@ -20,7 +20,8 @@ void Cohort::start() {
   stepper_ = context_->stepper->for_cohort([this](Executor& executor) { load(executor); });
   for (const Value& variable : stepper_->learnt()) {
     const std::string name = variable.name();
-    learnt_.push_back({scorer_->find_slot(name), !name.starts_with(optimizer_state_prefix), &context_->store.at(name),
+    const bool is_optimizer_state = variable_of(variable).role == Variable::Role::optimizer_state;
+    learnt_.push_back({scorer_->find_slot(name), !is_optimizer_state, &context_->store.at(name),
                        std::vector<double>(numbers_per_row(variable))});
   }
 }

@@ -27,7 +27,8 @@ std::string fingerprint_of(const StageContext& context, const Problem& problem, 
   const auto& [graph, loss, monitor, weights] = problem.objective;
   for (const Value& node : evaluation_order({loss.terms, loss.rows, monitor.terms, monitor.rows})) {
     add(node.op()->name, node.name(), node.width(), node.type().precision, node.delay());
-    add_numbers(node.attributes());
+    add_numbers(node.attributes().elements);
+    add(node.attributes().offsets);
     for (const Value& operand : node.operands()) add(operand.id());
   }
   for (const Value& weight : weights) add(weight.name());

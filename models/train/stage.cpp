@@ -2,9 +2,11 @@
 
 namespace weft {
 
-Value noise(Graph graph, std::size_t width) { return graph.input("noise:" + std::to_string(graph.size()), width); }
+Value noise(Graph graph, std::size_t width) {
+  return graph.input("noise:" + std::to_string(graph.size()), width, {}, InputRole::noise);
+}
 
-bool is_noise(const Value& input) { return input.name().starts_with("noise:"); }
+bool is_noise(const Value& input) { return input.attributes().role == InputRole::noise; }
 
 RunOptions RunOptions::to_the_end() const {
   RunOptions own = *this;

@@ -80,7 +80,7 @@ Store starting_values(const Graph& graph, const Stage& stage, const Dataset& dat
   for (const Variable& variable : objective.graph.variables()) {
     if (!graph.find(Kind::variable, variable.name).empty()) {
       store[variable.name] = graph.variable(variable.name).values;
-    } else if (variable.name.starts_with(optimizer_state_prefix)) {
+    } else if (variable.role == Variable::Role::optimizer_state) {
       store[variable.name].resize(members * variable.type.shape.size());
     }
   }
@@ -165,7 +165,7 @@ History Trainer::train(const Value& loss, const Dataset& data, const Stage& stag
   if (!stage.keep_optimizer) optimizer_state_.clear();
   for (const Value& variable : stepper ? stepper->learnt() : Values()) {
     const std::string name = variable.name();
-    if (name.starts_with(optimizer_state_prefix)) {
+    if (variable_of(variable).role == Variable::Role::optimizer_state) {
       optimizer_state_[name] = std::move(store[name]);
     } else {
       graph.assign(name, store[name]);

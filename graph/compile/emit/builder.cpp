@@ -5,6 +5,8 @@
 
 #include <boost/container_hash/hash.hpp>
 
+#include "weft/graph/ir/cancel.hpp"
+
 namespace weft::compile {
 
 RegType Reg::type() const { return builder->statement(*this).type; }
@@ -39,6 +41,7 @@ std::size_t Builder::Hash::operator()(const Statement& statement) const {
 }
 
 Reg Builder::append(Statement statement) {
+  throw_if_cancelled();
   function_.body.push_back(std::move(statement));
   return {this, static_cast<RegId>(function_.body.size() - 1)};
 }
@@ -47,11 +50,6 @@ Reg Builder::intern(const Statement& statement) {
   const auto [entry, is_new] = interned_.try_emplace(statement);
   if (is_new) entry->second = append(statement).id;
   return {this, entry->second};
-}
-
-BufferId Builder::add_buffer(const Buffer& buffer) {
-  module_.buffers.push_back(buffer);
-  return module_.buffers.size() - 1;
 }
 
 Reg Builder::integer(RegType type, Count number) { return apply(Opcode::constant, type, {}, {}, {}, number); }
@@ -183,6 +181,7 @@ void Builder::loop(Index count, const std::function<void(Index)>& body) {
   body(counter);
   forget_memory();
   for (const Statement& inner : function_.body | std::views::drop(counter.id)) {
+    throw_if_cancelled();
     if (const auto entry = interned_.find(inner); entry != interned_.end() && entry->second > counter.id) {
       interned_.erase(entry);
     }

@@ -60,7 +60,6 @@ class Builder {
 
   [[nodiscard]] const Statement& statement(Reg reg) const { return function_.body[static_cast<std::size_t>(reg.id)]; }
   [[nodiscard]] bool has_c_library() const { return module_.mapping == Mapping::cpu; }
-  BufferId add_buffer(const Buffer& buffer);
 
   Reg constant(RegType type, double number);
   Reg integer(RegType type, Count number);
@@ -92,6 +91,7 @@ class Builder {
   void loop(Index count, const std::function<void(Index)>& body);
   void when(Reg condition, const std::function<void()>& body);
   void call_host(Count request);
+  void poll() { append({.opcode = Opcode::poll}); }
 
  private:
   struct Hash {

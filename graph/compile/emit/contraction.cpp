@@ -26,9 +26,10 @@ class Contraction {
       : emitter_(emitter),
         builder_(emitter.builder),
         task_(task),
+        sum_(task.as<ContractTask>()),
         result_lanes_(emitter.lanes_along(task.lane, task.extent)),
-        sums_across_(task.across != Dim::none),
-        term_lanes_(sums_across_ ? emitter.lanes_along(task.across, task.reduced) : result_lanes_) {}
+        sums_across_(sum_.across != Dim::none),
+        term_lanes_(sums_across_ ? emitter.lanes_along(sum_.across, sum_.reduced) : result_lanes_) {}
 
   void emit(std::span<const TaskId> maps) {
     const Extents extent = sums_across_ ? task_.extent : padded(task_.extent, result_lanes_);
@@ -62,23 +63,22 @@ class Contraction {
     return loads;
   }
 
-  /// The tile of results, held in registers, that needs the fewest issue slots over the whole contraction.
+  /// The issue slots that the whole contraction takes for each term, in tiles of this size.
+  [[nodiscard]] double cost_of(const Extents& tile, const Extents& available) const {
+    Count loads = 0;
+    for (const View& view : task_.in) loads += loads_of(view, tile);
+    Count tiles = 1;
+    for (const Dim dim : all_dims) tiles *= ceil_div(available[dim], tile[dim]);
+    const double per_tile = static_cast<double>(std::max(volume(tile), loads)) + 0.25 * static_cast<double>(loads) + 2;
+    return per_tile * static_cast<double>(ceil_div(tiles, emitter_.geometry.block_threads));
+  }
+
+  /// The cheapest tile of results to hold in registers.
   [[nodiscard]] Extents choose_tile() const {
-    Extents best(1);
-    if (!sums_across_) {
-      Extents available = task_.extent;
-      available[task_.lane] = emitter_.geometry.vectors(available[task_.lane]);
-      double least = std::numeric_limits<double>::infinity();
-      for (const Extents& tile : tiles_within(available)) {
-        Count loads = 0;
-        for (const View& view : task_.in) loads += loads_of(view, tile);
-        double cost = static_cast<double>(std::max(volume(tile), loads)) + 0.25 * static_cast<double>(loads) + 2;
-        Count tiles = 1;
-        for (const Dim dim : all_dims) tiles *= ceil_div(available[dim], tile[dim]);
-        cost *= static_cast<double>(ceil_div(tiles, emitter_.geometry.block_threads));
-        if (cost < least) std::tie(least, best) = std::pair(cost, tile);
-      }
-    }
+    Extents available = task_.extent;
+    available[task_.lane] = emitter_.geometry.vectors(available[task_.lane]);
+    const auto cost = [&](const Extents& tile) { return cost_of(tile, available); };
+    Extents best = sums_across_ ? Extents(1) : std::ranges::min(tiles_within(available), {}, cost);
     best[task_.lane] *= result_lanes_.width;
     return best;
   }
@@ -98,11 +98,11 @@ class Contraction {
     return tiles;
   }
 
-  [[nodiscard]] Reg combine(Reg a, Reg b) const { return task_.reduction == Reduction::sum ? a + b : at_least(a, b); }
+  [[nodiscard]] Reg combine(Reg a, Reg b) const { return sum_.reduction == Reduction::sum ? a + b : at_least(a, b); }
 
   [[nodiscard]] Reg neutral() const {
     // Adding -0 changes nothing, not even a sign, so the back end can drop it.
-    const double number = task_.reduction == Reduction::sum ? -0.0 : -std::numeric_limits<double>::infinity();
+    const double number = sum_.reduction == Reduction::sum ? -0.0 : -std::numeric_limits<double>::infinity();
     return builder_.constant({task_.out.scalar, term_lanes_.width}, number);
   }
 
@@ -111,29 +111,41 @@ class Contraction {
     return task_.in.size() == 1 ? first : first * emitter_.load(task_.in[1], at, term_lanes_);
   }
 
+  [[nodiscard]] Reg without_padding(Reg terms, Count real_lanes) const {
+    const Reg filler = sum_.reduction == Reduction::sum ? terms.like(0) : neutral();
+    return builder_.insert(filler, 0, terms, 0, real_lanes);
+  }
+
+  /// The one in the lanes, or else the last. Time is never unrolled, since a window may be short.
+  [[nodiscard]] Dim innermost_reduced() const {
+    if (sums_across_) return sum_.across;
+    for (const Dim dim : {Dim::k, Dim::j, Dim::i, Dim::member, Dim::row}) {
+      if (sum_.reduced[dim] > 1) return dim;
+    }
+    return Dim::none;
+  }
+
   /// One sum for each of `points`. Few points split their sums into chains, which run side by side.
   [[nodiscard]] std::vector<Reg> sum_terms(const Cursor& corner, const std::vector<Extents>& points) const {
-    Dim inner = task_.across;
-    for (const Dim dim : all_dims) inner = !sums_across_ && dim != Dim::time && task_.reduced[dim] > 1 ? dim : inner;
+    const Dim inner = innermost_reduced();
     const Lanes steps = sums_across_ ? term_lanes_ : Lanes{inner, 1};
-    const Count terms = ceil_div(task_.reduced[inner], steps.width);
+    const Count terms = ceil_div(sum_.reduced[inner], steps.width);
     const Count chains = std::clamp<Count>(std::min(busy_sums / std::ssize(points), terms / 2), 1, 4);
+    const bool unrolls_fully = terms * std::ssize(points) <= Emitter::unroll_budget / 2;
     Extents unrolled(1);
-    unrolled[inner] = steps.width * (terms * std::ssize(points) <= Emitter::unroll_budget / 2 ? terms : chains);
+    unrolled[inner] = steps.width * (unrolls_fully ? terms : chains);
 
     std::vector<std::vector<Reg>> sums(points.size());
     for (std::vector<Reg>& parts : sums) {
       while (std::ssize(parts) < chains) parts.push_back(builder_.local(neutral()));
     }
-    emitter_.for_each_tile(corner, task_.reduced, unrolled, inner, [&](const Cursor& first, const Extents& size) {
+    emitter_.for_each_tile(corner, sum_.reduced, unrolled, inner, [&](const Cursor& first, const Extents& size) {
       std::size_t chain = 0;
       for (const Extents& offset : vectors_of(size, steps)) {
         const Count real_lanes = size[inner] - offset[inner];
         for (std::size_t n = 0; n < points.size(); ++n) {
           Reg value = term(first + offset + points[n]);
-          if (sums_across_ && real_lanes < steps.width)
-            value =
-                builder_.insert(task_.reduction == Reduction::sum ? value.like(0) : neutral(), 0, value, 0, real_lanes);
+          if (sums_across_ && real_lanes < steps.width) value = without_padding(value, real_lanes);
           const Reg sum = sums[n][chain % sums[n].size()];
           builder_.set(sum, combine(builder_.get(sum), value));
         }
@@ -179,13 +191,14 @@ class Contraction {
     for (std::size_t n = 0; n < results.size(); ++n) {
       const Cursor at = corner + results[n];
       emitter_.store(task_.out, at,
-                     task_.accumulates ? emitter_.load(task_.out, at, result_lanes_) + totals[n] : totals[n]);
+                     sum_.accumulates ? emitter_.load(task_.out, at, result_lanes_) + totals[n] : totals[n]);
     }
   }
 
   const Emitter& emitter_;
   Builder& builder_;
   const Task& task_;
+  const ContractTask& sum_;
   Lanes result_lanes_;
   bool sums_across_;
   Lanes term_lanes_;

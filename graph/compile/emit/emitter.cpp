@@ -23,7 +23,7 @@ Cursor Emitter::origin() const {
 Index Emitter::address(const View& view, const Cursor& at) const {
   const Tensor& tensor = graph.tensors[view.tensor];
   Index index = view.offset;
-  if (tensor.timed) index = index + (at[Dim::time] + (tensor.lead + view.shift)) * tensor.size;
+  if (tensor.keeps_steps) index = index + (at[Dim::time] + (tensor.steps_before + view.shift)) * tensor.size;
   for (const Dim dim : all_dims) index = index + at[dim] * view.stride[dim];
   return index;
 }

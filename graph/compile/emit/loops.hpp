@@ -1,37 +1,23 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "weft/graph/compile/plan/target.hpp"
 #include "weft/graph/ir/instruction.hpp"
-#include "weft/graph/ir/type.hpp"
 
 // The loop language: counted loops over straight-line vector code, reading and writing flat buffers. It is all that a
 // back end has to print.
 namespace weft::compile {
-
-using Count = std::int64_t;
-
-constexpr Count ceil_div(Count a, Count b) { return (a + b - 1) / b; }
-constexpr Count round_up(Count a, Count b) { return ceil_div(a, b) * b; }
-
-enum class Scalar : std::uint8_t { boolean, i32, i64, f32, f64 };
-
-constexpr Scalar scalar_of(Precision precision) { return precision == Precision::float32 ? Scalar::f32 : Scalar::f64; }
-constexpr bool is_float(Scalar scalar) { return scalar == Scalar::f32 || scalar == Scalar::f64; }
-constexpr Count bytes_of(Scalar scalar) { return scalar == Scalar::i64 || scalar == Scalar::f64 ? 8 : 4; }
 
 struct RegType {
   Scalar scalar = Scalar::i64;
   Count lanes = 1;
   bool operator==(const RegType&) const = default;
 };
-
-/// What runs a function: a CPU for all members at once or, on a GPU, a thread or a block of threads for each member.
-enum class Mapping : std::uint8_t { cpu, thread, block };
-inline constexpr Count warp_threads = 32;
 
 /// What a function is told when it is called: how many records to cover, which of how many threads it is and, on a GPU,
 /// which member it works for.
@@ -78,6 +64,7 @@ enum class Opcode : std::uint8_t {
   loop,  // counts from 0 up to operand 0; the body lasts until the matching `end`
   end,
   call_host,  // calls the host with `immediate`, and returns at once if that fails
+  poll,       // returns at once if the run has been cancelled
 };
 
 constexpr const char* library_name(Instruction instruction) {
@@ -86,18 +73,24 @@ constexpr const char* library_name(Instruction instruction) {
 
 /// A register is named by the position of the statement that defines it.
 using RegId = std::int32_t;
-using BufferId = std::size_t;
 inline constexpr RegId no_reg = -1;
 
 struct Statement {
+  [[nodiscard]] bool is_load_or_store() const { return opcode == Opcode::load || opcode == Opcode::store; }
+  /// The other statements are there for their effect, if they are there at all.
+  [[nodiscard]] bool defines_register() const {
+    constexpr std::array others{Opcode::nothing, Opcode::store,     Opcode::prefetch, Opcode::set,
+                                Opcode::end,     Opcode::call_host, Opcode::poll};
+    return std::ranges::count(others, opcode) == 0;
+  }
+  bool operator==(const Statement&) const = default;
+
   Opcode opcode = Opcode::nothing;
   RegType type;
   std::array<RegId, 3> operands = {no_reg, no_reg, no_reg};
   Count immediate = 0;
   BufferId buffer = 0;
   std::vector<Count> lanes;
-
-  bool operator==(const Statement&) const = default;
 };
 
 enum class Memory : std::uint8_t {
@@ -118,6 +111,9 @@ enum class Space : std::uint8_t {
 };
 
 struct Buffer {
+  /// Whether the compiler gives it its place, rather than the caller.
+  [[nodiscard]] bool is_planned() const { return memory == Memory::temporary || memory == Memory::persistent; }
+
   Scalar scalar = Scalar::f32;
   Memory memory = Memory::temporary;
   Count size = 0;
@@ -140,6 +136,9 @@ struct Module {
     return mapping == Mapping::thread ? buffer.copies : 1;
   }
   [[nodiscard]] Count copy_stride(const Buffer& buffer) const { return mapping == Mapping::thread ? 1 : buffer.size; }
+  [[nodiscard]] Count bytes_of_space(Space space) const {
+    return space == Space::arena ? arena_bytes : (space == Space::shared ? shared_bytes : state_bytes);
+  }
 
   Mapping mapping = Mapping::cpu;
   Count threads = 1;  // in a block of a GPU
@@ -147,6 +146,9 @@ struct Module {
   std::vector<Function> functions;
   Count temporaries_begin = 0;  // persistent buffers come first in the arena
   Count arena_bytes = 0;
+  Count shared_bytes = 0;
+  Count state_bytes = 0;
+  std::vector<Count> guards;  // where each guard zone of the arena begins
 };
 
 }  // namespace weft::compile

@@ -5,7 +5,6 @@
 
 #include "weft/graph/compile/emit/kernels.hpp"
 #include "weft/graph/compile/emit/math.hpp"
-#include "weft/graph/compile/plan/specialise.hpp"
 
 namespace weft::compile {
 namespace {
@@ -13,28 +12,28 @@ namespace {
 /// Writes the loops over batches, windows, blocks and steps, and the scheduled kernels inside them.
 class Lowering {
  public:
-  Lowering(TaskGraph graph, const Plan& plan, const Geometry& geometry)
-      : graph_(std::move(graph)), plan_(plan), geometry_(geometry), schedule_(schedule(graph_, geometry)) {
+  Lowering(TaskGraph graph, const Schedule& schedule, const Plan& plan, const Geometry& geometry)
+      : graph_(std::move(graph)), plan_(plan), geometry_(geometry), schedule_(schedule) {
     for (const Tensor& tensor : graph_.tensors) {
-      const bool persists = !tensor.producer || tensor.fixed || tensor.is_tape();
-      const Count steps = tensor.timed ? tensor.lead + geometry.window + tensor.trail : 1;
+      const bool persists = !tensor.producer || tensor.is_invariant || tensor.is_delay_line();
+      const Count steps = tensor.keeps_steps ? tensor.steps_before + geometry.window + tensor.steps_after : 1;
       add_buffer({tensor.scalar, persists ? Memory::persistent : Memory::temporary, tensor.size * steps});
     }
-    result_.plant_calls.resize(graph_.plants.size());
     result_.module.mapping = geometry.mapping;
   }
 
   Lowered run() && {
     geometry_.mapping == Mapping::cpu ? write_for_cpu() : write_for_gpu();
-    result_.residents = std::move(graph_.residents);
+    result_.bindings = std::move(graph_.bindings);
     return std::move(result_);
   }
 
  private:
   void write_for_cpu() {
-    result_.for_team = !plan_.streaming && graph_.plants.empty() && is_worth_sharing(graph_, schedule_, geometry_);
+    const bool calls_plant = std::ranges::any_of(graph_.tasks, &Task::is<PlantTask>);
+    result_.for_team = !plan_.streaming && !calls_plant && is_worth_sharing(graph_, schedule_, geometry_);
     const BufferId elapsed = add_buffer({Scalar::i64, Memory::persistent, 1});
-    function("prepare", [&](Emitter& e) { emit_region(e, schedule_.setup); });
+    function("prepare", [&](Emitter& e) { emit_part(e, Region::Part::setup); });
     function("reset", [&](Emitter& e) {
       begin_record(e);
       e.builder.store(elapsed, 0, e.builder.reg(0));
@@ -49,16 +48,16 @@ class Lowering {
     });
   }
 
-  /// Only the state outlasts a launch, which therefore fetches the residents, does all the work, and puts them back.
+  /// Only the state outlasts a launch, which therefore fetches the bindings, does all the work, and puts them back.
   void write_for_gpu() {
     result_.for_team = geometry_.mapping == Mapping::block;
     result_.module.threads = result_.for_team ? geometry_.block_threads : warp_threads;
     for (Buffer& buffer : result_.module.buffers) buffer.space = result_.for_team ? Space::shared : Space::registers;
     std::map<BufferId, BufferId> homes;  // by working copy
-    for (Resident& resident : graph_.residents) {
-      const BufferId working = resident.view.tensor;
-      move_to_state(resident);
-      if (resident.view.tensor != working) homes[working] = resident.view.tensor;
+    for (Binding& binding : graph_.bindings) {
+      const BufferId working = binding.view.tensor;
+      move_to_state(binding);
+      if (binding.view.tensor != working) homes[working] = binding.view.tensor;
     }
 
     function("run", [&](Emitter& e) {
@@ -68,34 +67,37 @@ class Lowering {
       e.in_team = result_.for_team;
       for (const auto& [working, home] : homes) copy(home, working);
       wait_for_team(e);
-      emit_region(e, schedule_.setup);
+      emit_part(e, Region::Part::setup);
       begin_record(e);
       emit_batches(e);
       for (const Task& task : graph_.tasks) {
-        if (task.updates_variable && homes.contains(task.out.tensor)) copy(task.out.tensor, homes[task.out.tensor]);
+        if (task.updates_variable() && homes.contains(task.out.tensor)) copy(task.out.tensor, homes[task.out.tensor]);
       }
     });
   }
 
-  /// Gives a resident a buffer in the state, with a copy for each member. An optimiser's memory is used only once for
+  /// Gives a binding a buffer in the state, with a copy for each member. An optimiser's memory is used only once for
   /// each update, so it leaves the fastest space to the weights: a block works on it in the state, and a thread in
   /// shared memory.
-  void move_to_state(Resident& resident) {
+  void move_to_state(Binding& binding) {
     Module& module = result_.module;
-    Buffer& working = module.buffers[resident.view.tensor];
+    Buffer& working = module.buffers[binding.view.tensor];
     // With an odd number of warps, the host does not find all of a member's elements in one set of its cache.
     const Count copies = geometry_.mapping == Mapping::thread ? geometry_.ensemble | warp_threads : geometry_.ensemble;
     const Buffer home{working.scalar, Memory::persistent, working.size, 0, Space::state, copies};
-    const bool is_memory = resident.is_state && working.size > 1;
+    const bool is_memory = binding.is_state && working.size > 1;
     if (is_memory && geometry_.mapping == Mapping::block) {
       working = home;
     } else {
-      if (is_memory) std::tie(working.space, working.copies) = std::pair(Space::shared, module.threads);
-      resident.view.tensor = add_buffer(home);
+      if (is_memory) {
+        working.space = Space::shared;
+        working.copies = module.threads;
+      }
+      binding.view.tensor = add_buffer(home);
     }
-    for (const Dim dim : all_dims) resident.view.stride[dim] *= module.element_stride(home);
-    resident.view.stride[Dim::member] = module.copy_stride(home);
-    resident.extent[Dim::member] = geometry_.ensemble;
+    for (const Dim dim : all_dims) binding.view.stride[dim] *= module.element_stride(home);
+    binding.view.stride[Dim::member] = module.copy_stride(home);
+    binding.extent[Dim::member] = geometry_.ensemble;
   }
 
   BufferId add_buffer(const Buffer& buffer) {
@@ -119,6 +121,14 @@ class Lowering {
     return x.is_constant() && y.is_constant() ? Index(std::min(x.constant, y.constant)) : at_most(b.reg(x), b.reg(y));
   }
 
+  /// A loop whose length the data decides. A team is cancelled at its barriers instead, and a GPU between launches.
+  void cancellable_loop(Emitter& e, Index count, const std::function<void(Index)>& body) const {
+    e.builder.loop(count, [&](Index n) {
+      if (!n.is_constant() && geometry_.mapping == Mapping::cpu && !e.in_team) e.builder.poll();
+      body(n);
+    });
+  }
+
   void emit_batches(Emitter& e) {
     Builder& b = e.builder;
     constexpr Count lookahead = 8;  // rows
@@ -129,7 +139,7 @@ class Lowering {
     const auto entry = [&](BufferId list, Index at) { return Index(b.convert(b.load(list, at), Scalar::i64)); };
     const auto length = [&](Index record) { return entry(starts, record + 1) - entry(starts, record); };
 
-    b.loop(parts_of(b, records, batch), [&](Index batch_number) {
+    cancellable_loop(e, parts_of(b, records, batch), [&](Index batch_number) {
       const Index first = batch_number * batch;
       const Index size = plan_.ragged ? smaller(b, records - first, batch) : batch;
       // Padding repeats the batch's last record, and each record's last step, so that it always reads real data.
@@ -162,7 +172,7 @@ class Lowering {
         longest = b.get(most);
       }
       if (plan_.carries_state()) begin_record(e);
-      b.loop(plan_.carries_state() ? parts_of(b, longest, geometry_.window) : 1, [&](Index window) {
+      cancellable_loop(e, plan_.carries_state() ? parts_of(b, longest, geometry_.window) : 1, [&](Index window) {
         e.frame.elapsed = window * geometry_.window;
         e.frame.steps = geometry_.window == 1 ? 1 : smaller(b, longest - e.frame.elapsed, geometry_.window);
         emit_window(e, geometry_.blocks == 1 ? 1 : parts_of(b, size, geometry_.rows), enter_block);
@@ -171,20 +181,20 @@ class Lowering {
   }
 
   void emit_window(Emitter& e, Index blocks, const std::function<void(Index)>& enter_block) {
-    emit_region(e, schedule_.before);
+    emit_part(e, Region::Part::prologue);
     for (const Task& task : graph_.tasks) {
-      if (task.accumulates && !overlap(task.axes, Axes::row)) clear(e, task.out.tensor, 0, 1);
+      if (task.accumulates() && !overlap(task.axes, Axes::row)) clear(e, task.out.tensor, 0, 1);
     }
-    e.builder.loop(blocks, [&](Index block) {
+    cancellable_loop(e, blocks, [&](Index block) {
       enter_block(block);
-      for (const Region& region : schedule_.blocks) emit_region(e, region);
+      emit_part(e, Region::Part::block);
     });
-    emit_region(e, schedule_.after);
+    emit_part(e, Region::Part::epilogue);
 
     if (!plan_.carries_state()) return;
     for (BufferId id = 0; id < graph_.tensors.size(); ++id) {
       const Index last_steps = e.frame.steps * graph_.tensors[id].size;
-      for_each_vector(e, id, graph_.tensors[id].lead, [&](Index at, Count width) {
+      for_each_vector(e, id, graph_.tensors[id].steps_before, [&](Index at, Count width) {
         const Reg state = e.builder.load(id, last_steps + at, width);
         e.builder.store(id, at, plan_.streaming ? flush_denormal(state) : state);
       });
@@ -192,7 +202,7 @@ class Lowering {
   }
 
   void begin_record(Emitter& e) const {
-    for (BufferId id = 0; id < graph_.tensors.size(); ++id) clear(e, id, 0, graph_.tensors[id].lead);
+    for (BufferId id = 0; id < graph_.tensors.size(); ++id) clear(e, id, 0, graph_.tensors[id].steps_before);
   }
 
   /// Visits `steps` steps of a tensor, padding included.
@@ -224,16 +234,22 @@ class Lowering {
     });
   }
 
+  void emit_part(Emitter& e, Region::Part part) {
+    for (const Region& region : schedule_) {
+      if (region.part == part) emit_region(e, region);
+    }
+  }
+
   void emit_region(Emitter& e, const Region& region) {
     for (const Kernel& kernel : region.kernels) {
       for (const TaskId id : kernel) {
         const Task& task = graph_.tasks[id];
-        if (task.kind == Task::Kind::scatter) continue;
-        if (task.accumulates && overlap(task.axes, Axes::row)) clear(e, task.out.tensor, 0, 1);
-        clear(e, task.out.tensor, e.frame.steps, graph_.tensors[task.out.tensor].trail);
+        if (task.is<OutputTask>()) continue;
+        if (task.accumulates() && overlap(task.axes, Axes::row)) clear(e, task.out.tensor, 0, 1);
+        clear(e, task.out.tensor, e.frame.steps, graph_.tensors[task.out.tensor].steps_after);
       }
     }
-    e.builder.loop(region.time == Region::Time::once ? 1 : e.frame.steps, [&](Index n) {
+    cancellable_loop(e, region.time == Region::Time::once ? 1 : e.frame.steps, [&](Index n) {
       e.frame.step = region.time == Region::Time::backward ? e.frame.steps - 1 - n : n;
       for (const Kernel& kernel : region.kernels) {
         emit_kernel(e, kernel);
@@ -245,26 +261,29 @@ class Lowering {
   }
 
   void emit_kernel(Emitter& e, const Kernel& kernel) {
-    Builder& b = e.builder;
     const Task& task = graph_.tasks[kernel[0]];
-    switch (task.kind) {
-      case Task::Kind::map: return emit_maps(e, kernel);
-      case Task::Kind::contract: return emit_contraction(e, task, std::span(kernel).subspan(1));
-      case Task::Kind::transpose: return emit_transpose(e, task);
-      case Task::Kind::embed: return emit_embedding(e, task);
-      case Task::Kind::gather: return emit_transfer(e, task, add_buffer({Scalar::f64, Memory::input, 0, task.port}));
-      case Task::Kind::scatter: return emit_transfer(e, task, add_buffer({Scalar::f64, Memory::output, 0, task.port}));
-      case Task::Kind::step:
-        return e.alone([&] { e.store(task.out, e.origin(), b.reg(e.frame.elapsed + e.frame.step)); });
-      case Task::Kind::live:
-        return e.share_tiles(task.extent, Extents(1), Dim::none, [&](const Cursor& at, const Extents&) {
-          e.store(task.out, at, e.frame.exists(at[Dim::row]));
-        });
-      case Task::Kind::plant: return emit_plant(e, task);
-    }
+    const auto store_step = [&] { e.store(task.out, e.origin(), e.builder.reg(e.frame.elapsed + e.frame.step)); };
+    const auto store_mask = [&](const Cursor& at, const Extents&) {
+      e.store(task.out, at, e.frame.exists(at[Dim::row]));
+    };
+    const auto transfer = [&](Memory side, Count port) {
+      emit_transfer(e, task, add_buffer({Scalar::f64, side, 0, port}));
+    };
+    const Overloaded emit{
+        [&](const MapTask&) { emit_maps(e, kernel); },
+        [&](const ContractTask&) { emit_contraction(e, task, std::span(kernel).subspan(1)); },
+        [&](const TransposeTask&) { emit_transpose(e, task); },
+        [&](const EmbedTask&) { emit_embedding(e, task); },
+        [&](const InputTask& input) { transfer(Memory::input, input.port); },
+        [&](const OutputTask& output) { transfer(Memory::output, output.port); },
+        [&](const PlantTask& plant) { emit_plant(e, task, plant); },
+        [&](const StepTask&) { e.alone(store_step); },
+        [&](const MaskTask&) { e.share_tiles(task.extent, Extents(1), Dim::none, store_mask); },
+    };
+    std::visit(emit, task.payload);
   }
 
-  void emit_plant(Emitter& e, const Task& task) {
+  void emit_plant(Emitter& e, const Task& task, const PlantTask& plant) {
     const Count rows = volume(task.extent) / task.extent[Dim::i];
     const auto exchange = [&](Count width, const std::function<void(BufferId, Index, const Cursor&)>& move) {
       const BufferId buffer = add_buffer({Scalar::f64, Memory::persistent, rows * width});
@@ -275,17 +294,17 @@ class Lowering {
       });
       return buffer;
     };
-    const auto send = [&](std::size_t operand) {
-      return exchange(task.pieces[operand].width, [&](BufferId buffer, Index index, const Cursor& at) {
-        e.builder.store(buffer, index, e.builder.convert(e.load(task.in[operand], at), Scalar::f64));
+    const auto send = [&](const View& operand, Count width) {
+      return exchange(width, [&](BufferId buffer, Index index, const Cursor& at) {
+        e.builder.store(buffer, index, e.builder.convert(e.load(operand, at), Scalar::f64));
       });
     };
 
-    const auto number = static_cast<std::size_t>(task.port);
-    PlantCall& call = result_.plant_calls[number];
-    call = {.plant = graph_.plants[number].op(), .actions = send(0)};
-    if (task.in.size() > 1) call.live = send(1);
-    e.builder.call_host(task.port);
+    const Count request = std::ssize(result_.plant_calls);
+    PlantCall& call = result_.plant_calls.emplace_back();
+    call = {.plant = plant.plant, .actions = send(task.in[0], plant.action_width)};
+    if (task.in.size() > 1) call.mask = send(task.in[1], 1);
+    e.builder.call_host(request);
     call.outcomes = exchange(task.extent[Dim::i], [&](BufferId buffer, Index index, const Cursor& at) {
       e.store(task.out, at, e.builder.load(buffer, index));
     });
@@ -294,18 +313,14 @@ class Lowering {
   TaskGraph graph_;
   const Plan& plan_;
   const Geometry& geometry_;
-  Schedule schedule_;
+  const Schedule& schedule_;
   Lowered result_;
 };
 
 }  // namespace
 
-Lowered lower(const Program& program, const Values& inputs, const Values& variables, const Plan& plan,
-              const Target& target) {
-  const Program primitive = program.expanded().simplified();
-  const Geometry geometry = Geometry::choose(primitive, plan, target);
-  const Program specialised = specialise(primitive, plan, geometry);
-  return Lowering(make_tasks(specialised, inputs, variables, geometry), plan, geometry).run();
+Lowered lower(TaskGraph graph, const Schedule& schedule, const Plan& plan, const Geometry& geometry) {
+  return Lowering(std::move(graph), schedule, plan, geometry).run();
 }
 
 }  // namespace weft::compile

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "weft/graph/compile/plan/tasks.hpp"
+#include "weft/graph/compile/emit/loops.hpp"
+#include "weft/graph/compile/plan/schedule.hpp"
 
 namespace weft::compile {
 
@@ -9,22 +10,19 @@ struct PlantCall {
   Op plant;
   BufferId actions = 0;
   BufferId outcomes = 0;
-  std::optional<BufferId> live;  // 1 for each row that exists, if some may not
+  std::optional<BufferId> mask;  // 1 for each row that exists, if some may not
 };
 
 /// A program in the loop language. Its functions are "prepare", to be called when a frozen weight has changed; "reset",
 /// which begins a new record of a stream; and "run". A GPU has only "run", which does all three.
 struct Lowered {
   Module module;
-  std::vector<Resident> residents;
+  std::vector<Binding> bindings;
   /// Whether several threads can run it together. It then calls the host only to have them wait for each other.
   bool for_team = false;
   std::vector<PlantCall> plant_calls;  // by the request that `call_host` passes
-  std::vector<Count> guards;
 };
 
-/// `inputs` and `variables` give the order of ports and of the first residents.
-Lowered lower(const Program& program, const Values& inputs, const Values& variables, const Plan& plan,
-              const Target& target);
+Lowered lower(TaskGraph graph, const Schedule& schedule, const Plan& plan, const Geometry& geometry);
 
 }  // namespace weft::compile

@@ -13,8 +13,8 @@ struct Maps {
         lanes(emitter.lanes_along(task(maps[0]).lane, task(maps[0]).extent)),
         extent(padded(part, lanes)),
         tile(extent) {
-    Count cost = instruction_cost(task(maps[0]).instruction);
-    for (const TaskId id : maps.subspan(1)) cost += instruction_cost(task(id).instruction);
+    Count cost = instruction_cost(task(maps[0]).as<MapTask>().instruction);
+    for (const TaskId id : maps.subspan(1)) cost += instruction_cost(task(id).as<MapTask>().instruction);
     // Unrolled after a product, they take its results in registers. That is worth more code if those would not stay in
     // cache.
     const Count budget = Emitter::unroll_budget * (volume(task(maps[0]).extent) < Emitter::cached_elements ? 1 : 3);
@@ -34,7 +34,7 @@ struct Maps {
       for (const TaskId id : maps) {
         std::vector<Reg> operands;
         for (const View& view : task(id).in) operands.push_back(emitter.load(view, at, lanes));
-        emitter.store(task(id).out, at, emit_instruction(task(id).instruction, operands));
+        emitter.store(task(id).out, at, emit_instruction(task(id).as<MapTask>().instruction, operands));
       }
     }
   }

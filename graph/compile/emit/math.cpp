@@ -4,7 +4,8 @@
 #include <functional>
 #include <limits>
 #include <numbers>
-#include <stdexcept>
+
+#include "weft/graph/ir/error.hpp"
 
 namespace weft::compile {
 namespace {
@@ -296,21 +297,7 @@ Reg emit_instruction(Instruction instruction, std::span<const Reg> operands) {
     case Instruction::equal: return as_number(equal(a, b), a);
     case Instruction::select: return select(as_condition(a), operands[1], operands[2]);
   }
-  throw std::logic_error("unknown instruction");
-}
-
-Count instruction_cost(Instruction instruction) {
-  switch (instruction) {
-    case Instruction::exp:
-    case Instruction::log:
-    case Instruction::sigmoid:
-    case Instruction::tanh: return 20;
-    case Instruction::sin:
-    case Instruction::cos:
-    case Instruction::atan:
-    case Instruction::pow: return 40;
-    default: return 1;
-  }
+  throw InternalError("unknown instruction");
 }
 
 }  // namespace weft::compile

@@ -10,9 +10,6 @@ namespace weft::compile {
 /// Emits an instruction for every lane of its operands. exp, log and tanh stay within 4 ulp.
 Reg emit_instruction(Instruction instruction, std::span<const Reg> operands);
 
-/// Roughly how many statements that takes.
-Count instruction_cost(Instruction instruction);
-
 Reg flush_denormal(Reg x);
 
 }  // namespace weft::compile

@@ -23,8 +23,8 @@ void embed_within_vectors(const Emitter& emitter, const Task& task, const Cursor
   Builder& builder = emitter.builder;
   for (Count first = 0; first < task.extent[Dim::i]; first += lanes.width) {
     Reg result = builder.constant({task.out.scalar, lanes.width}, 0);
-    for (std::size_t n = 0; n < task.pieces.size(); ++n) {
-      const Task::Piece piece = task.pieces[n];
+    for (std::size_t n = 0; n < task.in.size(); ++n) {
+      const EmbedTask::Piece piece = task.as<EmbedTask>().pieces[n];
       const Lanes source{Dim::i, emitter.geometry.width(piece.width)};
       const Count end = std::min(piece.first + piece.width, first + lanes.width);
       for (Count element = std::max(piece.first, first); element < end;) {
@@ -48,9 +48,10 @@ void embed_whole_vectors(const Emitter& emitter, const Task& task, const Cursor&
     filled += width;
   };
   const View zero{.constant = 0, .scalar = task.out.scalar};
-  for (std::size_t n = 0; n < task.pieces.size(); ++n) {
-    append(zero, task.pieces[n].first - filled);
-    append(task.in[n], task.pieces[n].width);
+  for (std::size_t n = 0; n < task.in.size(); ++n) {
+    const EmbedTask::Piece piece = task.as<EmbedTask>().pieces[n];
+    append(zero, piece.first - filled);
+    append(task.in[n], piece.width);
   }
   append(zero, task.extent[Dim::i] - filled);
 }
@@ -73,7 +74,7 @@ std::pair<Reg, Reg> butterfly(Reg a, Reg b, Count distance) {
 
 void emit_transpose(const Emitter& emitter, const Task& task) {
   Builder& builder = emitter.builder;
-  const Lanes from = emitter.lanes_along(task.across, task.extent);
+  const Lanes from = emitter.lanes_along(task.as<TransposeTask>().operand_lane, task.extent);
   const Lanes to = emitter.lanes_along(task.lane, task.extent);
   const Count side = std::max(from.width, to.width);
   Extents tile = one_vector(from);
@@ -115,15 +116,14 @@ void emit_transfer(const Emitter& emitter, const Task& task, BufferId data) {
   tile[lanes.dim] *= lanes.dim == Dim::none ? 1 : 4;
 
   constexpr Count doubles_per_line = 8;
-  const bool looks_ahead =
-      task.kind == Task::Kind::gather && emitter.frame.upcoming_row && volume(one_row) >= doubles_per_line;
+  const bool looks_ahead = task.is<InputTask>() && emitter.frame.upcoming_row && volume(one_row) >= doubles_per_line;
   Extents rows(1);
   rows[Dim::row] = task.extent[Dim::row];
 
   emitter.share_tiles(rows, Extents(1), Dim::row, [&](const Cursor& start, const Extents&) {
     const Index row = start[Dim::row];
     Index row_begins = emitter.frame.data_row(row) * volume(one_row);
-    if (task.kind == Task::Kind::scatter && emitter.geometry.ensemble > 1) {
+    if (task.is<OutputTask>() && emitter.geometry.ensemble > 1) {
       row_begins = row_begins * emitter.geometry.ensemble + Index(builder.argument(Argument::member)) * volume(one_row);
     }
     const Index upcoming = looks_ahead ? emitter.frame.upcoming_row(row) * volume(one_row) : 0;
@@ -134,7 +134,7 @@ void emit_transfer(const Emitter& emitter, const Task& task, BufferId data) {
         const Count count = std::min(lanes.width, size[lanes.dim] - offset[lanes.dim]);
         const Index element = (at[Dim::member] * one_row[Dim::i] + at[Dim::i]) * one_row[Dim::j] + at[Dim::j];
         const Index index = row_begins + element;
-        if (task.kind == Task::Kind::gather) {
+        if (task.is<InputTask>()) {
           for (Count lane = 0; looks_ahead && lane < count; lane += doubles_per_line)
             builder.prefetch(data, upcoming + element + lane);
           const Reg zeros = builder.constant({Scalar::f64, lanes.width}, 0);
@@ -146,8 +146,7 @@ void emit_transfer(const Emitter& emitter, const Task& task, BufferId data) {
       }
     };
     const auto move_row = [&] { emitter.for_each_tile(start, one_row, tile, lanes.dim, move_tile); };
-    if (task.kind == Task::Kind::scatter && emitter.frame.exists)
-      return builder.when(emitter.frame.exists(row), move_row);
+    if (task.is<OutputTask>() && emitter.frame.exists) return builder.when(emitter.frame.exists(row), move_row);
     move_row();
   });
 }

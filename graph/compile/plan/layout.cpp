@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "weft/graph/compile/emit/math.hpp"
 #include "weft/graph/ir/walk.hpp"
 
 namespace weft::compile {
@@ -38,16 +37,22 @@ Count block_rows(const Values& nodes, Count batch, Count lanes) {
   return best;
 }
 
+Count work_per_element(const Value& node) {
+  constexpr Count per_move = 2;
+  if (node.op()->kind == Kind::elementwise) return instruction_cost(node.op()->instruction);
+  if (node.op()->kind != Kind::product) return per_move;
+  const Values factors = node.operands();
+  return count_of(std::max(factors[0].width(), factors[1].width()) / node.width());
+}
+
 /// Compares the vector operations of a block, with rows in the lanes and with each value's elements there.
 bool rows_fill_lanes_better(const Values& nodes, const Geometry& geometry) {
-  constexpr Count per_elementwise = 2;
   Count by_rows = 0;
   Count by_elements = 0;
   for (const Value& node : nodes) {
     if (!node.varies_over(Axes::row)) continue;
     const Count width = count_of(node.width());
     const Count row_vectors = geometry.vectors(geometry.rows);
-    const Values x = node.operands();
     // Data arrives with its elements in the lanes, and a weight's gradient wants one of its factors that way.
     if (node.op()->kind == Kind::input && width > 1) by_rows += per_transposed_vector * width * row_vectors;
     if (node.shape().is_matrix) {
@@ -55,13 +60,10 @@ bool rows_fill_lanes_better(const Values& nodes, const Geometry& geometry) {
           per_transposed_vector * (count_of(std::min(node.shape().rows, node.shape().columns)) - 1) * row_vectors;
       continue;
     }
-    const bool is_product = node.op()->kind == Kind::product;
-    const Count work = is_product ? count_of(std::max(x[0].width(), x[1].width())) / width
-                                  : (node.op()->kind == Kind::elementwise ? instruction_cost(node.op()->instruction)
-                                                                          : per_elementwise);
+    const Count work = work_per_element(node);
     by_rows += work * width * row_vectors;
     by_elements += work * (width == 1 ? row_vectors : geometry.vectors(width) * geometry.rows);
-    if (is_product && node.op()->product == Product::vector_matrix) {
+    if (node.op()->kind == Kind::product && node.op()->product == Product::vector_matrix) {
       by_elements += per_transposed_vector * geometry.vectors(width) * work / (geometry.window * geometry.blocks);
     }
   }
@@ -82,6 +84,20 @@ Count block_threads_for(const Values& nodes, const Geometry& geometry) {
 }
 
 }  // namespace
+
+Count instruction_cost(Instruction instruction) {
+  switch (instruction) {
+    case Instruction::exp:
+    case Instruction::log:
+    case Instruction::sigmoid:
+    case Instruction::tanh: return 20;
+    case Instruction::sin:
+    case Instruction::cos:
+    case Instruction::atan:
+    case Instruction::pow: return 40;
+    default: return 1;
+  }
+}
 
 Count volume(const Extents& extents) {
   Count product = 1;

@@ -3,7 +3,6 @@
 #include <array>
 #include <optional>
 
-#include "weft/graph/compile/emit/loops.hpp"
 #include "weft/graph/compile/plan/program.hpp"
 #include "weft/graph/compile/plan/target.hpp"
 
@@ -31,6 +30,9 @@ using Strides = PerDim<Count>;
 
 /// What transposing costs, in vector operations.
 inline constexpr Count per_transposed_vector = 6;
+
+/// Roughly how many vector operations an instruction takes.
+Count instruction_cost(Instruction instruction);
 
 Count volume(const Extents& extents);
 

@@ -6,12 +6,12 @@
 namespace weft::compile {
 namespace {
 
-Value live_like(const Value& x) {
-  const Value live = x.graph().input(live_input);
-  return conform(live, {.axes = x.type().axes - Axes::member, .precision = x.type().precision});
+Value mask_like(const Value& x) {
+  const Value mask = x.graph().input("compiler:mask", {}, {}, InputRole::padding_mask);
+  return conform(mask, {.axes = x.type().axes - Axes::member, .precision = x.type().precision});
 }
 
-Value masked(const Value& x) { return x.varies_over(Axes::row) ? where_op(live_like(x), x, 0) : x; }
+Value masked(const Value& x) { return x.varies_over(Axes::row) ? where_op(mask_like(x), x, 0) : x; }
 
 /// A product is masked through its factors, so that it can still fuse with the sum into a matrix product.
 Value masked_terms(const Value& terms, const Plan& plan) {
@@ -34,7 +34,7 @@ Program specialise(const Program& program, const Plan& plan, const Geometry& geo
     const Op op = node.op();
     if (op == delay_op && node.delay() <= -geometry.window) return graph.constant({0}, node.type());
     if (op == step_op && plan.longest == 1) return graph.constant({0}, node.type());
-    if (op->kind == Kind::plant && geometry.masked) return graph.add(op, node.type(), {x[0], live_like(x[0])});
+    if (op->kind == Kind::plant && geometry.masked) return graph.add(op, node.type(), {x[0], mask_like(x[0])});
     if (op != sum_op) return {};
 
     const Axes summed = x[0].type().axes - node.type().axes;

@@ -5,7 +5,6 @@
 #include <set>
 #include <utility>
 
-#include "weft/graph/compile/plan/specialise.hpp"
 #include "weft/graph/ir/core_ops.hpp"
 #include "weft/graph/ir/walk.hpp"
 
@@ -47,6 +46,16 @@ Dim lane_in_data(Shape shape) {
   return shape.rows > 1 ? Dim::i : Dim::none;
 }
 
+EmbedTask embedding_of(const Value& node) {
+  const std::vector<std::size_t> offsets = node.attributes().offsets;
+  EmbedTask embedding;
+  for (const Value& part : node.operands()) {
+    embedding.pieces.push_back(
+        {static_cast<Count>(offsets[embedding.pieces.size()]), static_cast<Count>(part.width())});
+  }
+  return embedding;
+}
+
 class TaskMaker {
  public:
   TaskMaker(const Program& program, const Geometry& geometry)
@@ -69,7 +78,7 @@ class TaskMaker {
     for (const Value& node : nodes_) {
       if (absorbed_.contains(node.id())) continue;
       views_[node.id()] = add_node(node);
-      fill_tapes(node);
+      fill_delay_lines(node);
     }
     add_outputs();
     add_updates();
@@ -83,10 +92,10 @@ class TaskMaker {
     return {.tensor = result_.tensors.size() - 1, .stride = stride, .scalar = scalar_of(type.precision)};
   }
 
-  View add_resident(const Type& type, std::vector<double> values, bool fixed) {
+  View add_binding(const Type& type, std::vector<double> values, bool is_invariant) {
     const View view = new_tensor(type, geometry_.lane(type));
-    result_.tensors[view.tensor].fixed = fixed;
-    result_.residents.push_back({view, geometry_.extents(type), std::move(values)});
+    result_.tensors[view.tensor].is_invariant = is_invariant;
+    result_.bindings.push_back({view, geometry_.extents(type), std::move(values)});
     return view;
   }
 
@@ -94,60 +103,66 @@ class TaskMaker {
     std::set<std::string> updated;
     for (const Update& update : program_.updates) updated.insert(update.variable.name());
     for (const Value& node : variables) {
-      const Variable& variable = node.graph().variable(node.name());
-      const bool fixed = variable.role != Variable::Role::state && !updated.contains(variable.name);
-      variables_[variable.name] = add_resident(variable.type, variable.values, fixed);
-      result_.residents.back().is_state = variable.role == Variable::Role::state;
+      const Variable& variable = variable_of(node);
+      const bool is_invariant = variable.is_weight() && !updated.contains(variable.name);
+      variables_[variable.name] = add_binding(variable.type, variable.values, is_invariant);
+      result_.bindings.back().is_state = !variable.is_weight();
     }
   }
 
-  /// A delay reads a tape: a tensor with room for steps outside the window, shared by all delays of one direction.
+  /// A delay reads a delay line: a tensor with room for steps outside the window, shared by all delays of one
+  /// direction.
   View delayed_view(const Value& delay) {
     const Value source = delay.operands()[0];
-    const auto [entry, is_new] = tapes_.try_emplace({source.id(), delay.delay() > 0});
+    const auto [entry, is_new] = delay_lines_.try_emplace({source.id(), delay.delay() > 0});
     if (is_new) entry->second = new_tensor(source.type(), geometry_.lane(source.type()));
     View view = entry->second;
-    Tensor& tape = result_.tensors[view.tensor];
-    tape.lead = std::max<Count>(tape.lead, delay.delay());
-    tape.trail = std::max<Count>(tape.trail, -delay.delay());
+    Tensor& line = result_.tensors[view.tensor];
+    line.steps_before = std::max<Count>(line.steps_before, delay.delay());
+    line.steps_after = std::max<Count>(line.steps_after, -delay.delay());
     view.shift = -delay.delay();
     return view;
   }
 
-  /// A node that is delayed is computed straight onto its tape.
-  View home_of(const Value& node) {
+  /// A node that is delayed is computed straight onto its delay line.
+  View destination_of(const Value& node) {
     for (const bool forward : {true, false}) {
-      if (const auto tape = tapes_.find({node.id(), forward}); tape != tapes_.end()) return tape->second;
+      if (const auto line = delay_lines_.find({node.id(), forward}); line != delay_lines_.end()) return line->second;
     }
     return new_tensor(node.type(), geometry_.lane(node.type()));
   }
 
-  void fill_tapes(const Value& node) {
+  void fill_delay_lines(const Value& node) {
     for (const bool forward : {false, true}) {
-      const auto tape = tapes_.find({node.id(), forward});
-      if (tape != tapes_.end() && !result_.tensors[tape->second.tensor].producer) {
-        add_copy(node, tape->second, geometry_.lane(node.type()));
+      const auto line = delay_lines_.find({node.id(), forward});
+      if (line != delay_lines_.end() && !result_.tensors[line->second.tensor].producer) {
+        add_copy(node, line->second, geometry_.lane(node.type()));
       }
     }
   }
 
-  [[nodiscard]] Task task_for(Task::Kind kind, const Type& type, const View& out) const {
-    return {
-        .kind = kind, .out = out, .extent = geometry_.extents(type), .lane = geometry_.lane(type), .axes = type.axes};
+  [[nodiscard]] Task task_for(Task::Payload payload, const Type& type, const View& out) const {
+    return {.payload = std::move(payload),
+            .out = out,
+            .extent = geometry_.extents(type),
+            .lane = geometry_.lane(type),
+            .axes = type.axes};
   }
 
-  [[nodiscard]] bool is_fixed(const View& view) const { return view.constant || result_.tensors[view.tensor].fixed; }
+  [[nodiscard]] bool is_invariant(const View& view) const {
+    return view.constant || result_.tensors[view.tensor].is_invariant;
+  }
 
   View add(Task task) {
     Tensor& tensor = result_.tensors[task.out.tensor];
     tensor.producer = result_.tasks.size();
-    tensor.fixed = !overlap(task.axes | task.reduced_axes, Axes::data) && task.kind != Task::Kind::plant &&
-                   std::ranges::all_of(task.in, [&](const View& view) { return is_fixed(view); });
+    tensor.is_invariant = !task.visits(Axes::data) && !task.is<PlantTask>() &&
+                          std::ranges::all_of(task.in, [&](const View& view) { return is_invariant(view); });
     return result_.tasks.emplace_back(std::move(task)).out;
   }
 
   View add_copy(const Value& node, const View& out, Dim lane) {
-    Task task = task_for(Task::Kind::map, node.type(), out);
+    Task task = task_for(MapTask{}, node.type(), out);
     const View source = views_[node.id()];
     task.in = {source};
     task.lane = lane;
@@ -156,8 +171,7 @@ class TaskMaker {
       if (across == all_dims.end()) {
         task.lane = Dim::none;
       } else {
-        task.kind = Task::Kind::transpose;
-        task.across = *across;
+        task.payload = TransposeTask{*across};
       }
     }
     return add(std::move(task));
@@ -180,49 +194,39 @@ class TaskMaker {
       case Kind::constant:
         if (const auto number = uniform_constant(node))
           return {.constant = number, .scalar = scalar_of(type.precision)};
-        return add_resident(type.with(Axes::none), node.attributes(), true);
-      case Kind::step: return add(task_for(Task::Kind::step, type, home_of(node)));
+        return add_binding(type.with(Axes::none), node.attributes().elements, true);
+      case Kind::step: return add(task_for(StepTask{}, type, destination_of(node)));
       case Kind::elementwise:
         if (node.op() == copy_op && x[0].type().precision == type.precision) return views_[x[0].id()];
-        return add_with_operands(Task::Kind::map, node);
+        return add_with_operands(MapTask{node.op()->instruction}, node);
       case Kind::product:
       case Kind::reduction: return add_contraction(node);
       case Kind::slice: {
         View view = views_[x[0].id()];
-        view.offset += view.stride[Dim::i] * static_cast<Count>(node.attributes()[0]);
+        view.offset += view.stride[Dim::i] * static_cast<Count>(node.attributes().offsets[0]);
         if (node.width() == 1) view.stride[Dim::i] = 0;
         return view;
       }
-      case Kind::embed: return add_with_operands(Task::Kind::embed, node);
-      case Kind::plant: return add_with_operands(Task::Kind::plant, node);
+      case Kind::embed: return add_with_operands(embedding_of(node), node);
+      case Kind::plant: return add_with_operands(PlantTask{node.op(), static_cast<Count>(x[0].width())}, node);
       case Kind::delay: break;
     }
     return views_[node.id()];
   }
 
   View add_input(const Value& node) {
-    if (node.name() == live_input) return add(task_for(Task::Kind::live, node.type(), home_of(node)));
-    const Dim lane = lane_in_data(node.shape());
-    Task task = task_for(Task::Kind::gather, node.type(), new_tensor(node.type(), node.width() > 1 ? lane : Dim::row));
+    const Type type = node.type();
+    if (node.attributes().role == InputRole::padding_mask) return add(task_for(MaskTask{}, type, destination_of(node)));
+    const Dim lane = lane_in_data(type.shape);
+    Task task = task_for(InputTask{ports_.at(node.name())}, type, new_tensor(type, node.width() > 1 ? lane : Dim::row));
     task.lane = lane;
-    task.port = ports_.at(node.name());
     return add(std::move(task));
   }
 
-  View add_with_operands(Task::Kind kind, const Value& node) {
-    Task task = task_for(kind, node.type(), home_of(node));
-    task.instruction = node.op()->instruction;
-    const std::vector<double> firsts = node.attributes();
+  View add_with_operands(Task::Payload payload, const Value& node) {
+    Task task = task_for(std::move(payload), node.type(), destination_of(node));
     for (const Value& operand : node.operands()) {
-      if (kind != Task::Kind::map) {
-        const double first = kind == Task::Kind::embed ? firsts[task.in.size()] : 0;
-        task.pieces.push_back({static_cast<Count>(first), static_cast<Count>(operand.width())});
-      }
-      task.in.push_back(kind == Task::Kind::plant ? views_[operand.id()] : in_lanes(operand, task.lane));
-    }
-    if (kind == Task::Kind::plant) {
-      task.port = std::ssize(result_.plants);
-      result_.plants.push_back(node);
+      task.in.push_back(task.is<PlantTask>() ? views_[operand.id()] : in_lanes(operand, task.lane));
     }
     return add(std::move(task));
   }
@@ -231,8 +235,8 @@ class TaskMaker {
   [[nodiscard]] Value fused_product(const Value& node) const {
     if (node.op() != sum_op) return {};
     const Value terms = node.operands()[0];
-    return terms.op()->kind == Kind::product && uses_[terms.id()] == 1 && terms.shape() == node.shape() ? terms
-                                                                                                        : Value();
+    const bool fuses = terms.op()->kind == Kind::product && uses_[terms.id()] == 1 && terms.shape() == node.shape();
+    return fuses ? terms : Value();
   }
 
   View add_contraction(const Value& node) {
@@ -241,17 +245,18 @@ class TaskMaker {
     const bool multiplies = !reduces || absorbed_.contains(terms.id());
     const std::vector<Factor> factors = multiplies ? factors_of(terms) : std::vector<Factor>{{terms}};
 
-    Task task = task_for(Task::Kind::contract, node.type(), home_of(node));
-    task.reduction = node.op()->reduction;
-    task.reduced_axes = terms.type().axes - node.type().axes;
-    for (const Dim dim : all_dims) task.reduced[dim] = geometry_.extents(terms.type())[dim] / task.extent[dim];
+    const Axes reduced_axes = terms.type().axes - node.type().axes;
+    Task task = task_for(ContractTask{.reduction = node.op()->reduction, .reduced_axes = reduced_axes}, node.type(),
+                         destination_of(node));
+    auto& contraction = std::get<ContractTask>(task.payload);
+    for (const Dim dim : all_dims) contraction.reduced[dim] = geometry_.extents(terms.type())[dim] / task.extent[dim];
     for (const Factor& factor : factors) {
-      if (factor.i == Dim::k) task.reduced[Dim::k] = static_cast<Count>(factor.node.shape().rows);
+      if (factor.i == Dim::k) contraction.reduced[Dim::k] = static_cast<Count>(factor.node.shape().rows);
     }
-    task.across = choose_across(task, factors);
+    contraction.across = choose_across(task, factors);
     for (const Factor& factor : factors) {
       const View view = views_[factor.node.id()];
-      const bool as_it_is = task.across != Dim::none || factor.seen_by_task(view).suits(task.lane);
+      const bool as_it_is = contraction.across != Dim::none || factor.seen_by_task(view).suits(task.lane);
       task.in.push_back(factor.seen_by_task(as_it_is ? view : in_lanes(factor.node, factor.own(task.lane))));
     }
     return add(std::move(task));
@@ -262,14 +267,15 @@ class TaskMaker {
   [[nodiscard]] Dim choose_across(const Task& task, const std::vector<Factor>& factors) const {
     constexpr Count per_lane_sum = 3;
     const Count results = volume(task.extent);
-    const Count terms = volume(task.reduced);
+    const Extents reduced = task.reduced();
+    const Count terms = volume(reduced);
     const auto in_vectors = [&](Count elements, Count extent) { return elements / extent * geometry_.vectors(extent); };
     const auto view_of = [&](const Factor& factor) { return factor.seen_by_task(views_[factor.node.id()]); };
 
     Count least = in_vectors(results, task.extent[task.lane]) * terms;
     for (const Factor& factor : factors) {
       const Value& node = factor.node;
-      const bool is_free = view_of(factor).suits(task.lane) || is_fixed(views_[node.id()]) ||
+      const bool is_free = view_of(factor).suits(task.lane) || is_invariant(views_[node.id()]) ||
                            copies_.contains({node.id(), factor.own(task.lane)});
       if (is_free) continue;
       const Count shared_by = node.varies_over(Axes::data) ? 1 : geometry_.window * geometry_.blocks;
@@ -280,9 +286,9 @@ class TaskMaker {
     Dim best = Dim::none;
     for (const Dim dim : all_dims) {
       const auto suits = [&](const Factor& factor) { return view_of(factor).suits(dim); };
-      if (task.reduced[dim] == 1 || !std::ranges::all_of(factors, suits)) continue;
+      if (reduced[dim] == 1 || !std::ranges::all_of(factors, suits)) continue;
       // It loads an operand for every product, where a tile of results would share the loads.
-      const Count products = in_vectors(terms, task.reduced[dim]) * (results > task.extent[task.lane] ? 2 : 1);
+      const Count products = in_vectors(terms, reduced[dim]) * (results > task.extent[task.lane] ? 2 : 1);
       if (const Count cost = results * (products + per_lane_sum); cost < least) {
         least = cost;
         best = dim;
@@ -294,10 +300,9 @@ class TaskMaker {
   void add_outputs() {
     Count port = 0;
     for (const Value& output : program_.outputs) {
-      Task task = task_for(Task::Kind::scatter, output.type(), {});
+      Task task = task_for(OutputTask{port++}, output.type(), {});
       task.lane = lane_in_data(output.shape());
       task.in = {in_lanes(output, task.lane)};
-      task.port = port++;
       result_.tasks.push_back(std::move(task));
     }
   }
@@ -306,11 +311,11 @@ class TaskMaker {
   void add_updates() {
     std::vector<Task> stores;
     for (const auto& [variable, next] : program_.updates) {
-      Task& store = stores.emplace_back(task_for(Task::Kind::map, next.type(), views_[variable.id()]));
+      Task& store =
+          stores.emplace_back(task_for(MapTask{.updates_variable = true}, next.type(), views_[variable.id()]));
       const View value = in_lanes(next, store.lane);
-      const bool is_computed = !value.constant && result_.tensors[value.tensor].producer;
+      const bool is_computed = result_.producer(value).has_value();
       store.in = {is_computed ? value : add_copy(next, new_tensor(next.type(), store.lane), store.lane)};
-      store.updates_variable = true;
     }
     std::ranges::move(stores, std::back_inserter(result_.tasks));
   }
@@ -323,7 +328,7 @@ class TaskMaker {
   std::set<NodeId> absorbed_;
   std::map<std::string, Count> ports_;
   std::map<std::string, View> variables_;
-  std::map<std::pair<NodeId, bool>, View> tapes_;  // by source, and whether time runs forward
+  std::map<std::pair<NodeId, bool>, View> delay_lines_;  // by source, and whether time runs forward
   std::map<std::pair<NodeId, Dim>, View> copies_;
   TaskGraph result_;
 };

@@ -4,10 +4,13 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <set>
 
 #include <fmt/format.h>
+
+#include "weft/graph/ir/cancel.hpp"
 
 namespace weft::compile {
 namespace {
@@ -50,9 +53,9 @@ class Arrays {
  public:
   Arrays(const Image& image, const Function& function) : image_(image) {
     for (const Statement& s : function.body) {
-      if (s.opcode != Opcode::load && s.opcode != Opcode::store) continue;
+      if (!s.is_load_or_store()) continue;
       const Buffer& buffer = image.module.buffers[s.buffer];
-      if (buffer.memory != Memory::temporary && buffer.memory != Memory::persistent) continue;
+      if (!buffer.is_planned()) continue;
       Array& array = arrays_[{buffer.location, buffer.scalar}];
       // A vector that is loaded from a slice may reach past the buffer's end.
       const Count end = s.operands[0] == no_reg ? s.immediate + s.type.lanes : buffer.size + s.type.lanes - 1;
@@ -116,6 +119,7 @@ class Printer {
  public:
   Printer(const Function& function, const Arrays& arrays) : function_(function), arrays_(arrays) {
     for (const Statement& statement : function.body) {
+      throw_if_cancelled();
       print(statement);
       ++id_;
     }
@@ -241,7 +245,8 @@ class Printer {
       case Opcode::nothing:
       case Opcode::prefetch: return;
       case Opcode::argument:
-      case Opcode::call_host: throw std::logic_error("exported code has no host");
+      case Opcode::poll:
+      case Opcode::call_host: throw InternalError("exported code has no host");
       case Opcode::constant:
         return define_by_lane([&](Count) {
           return is_float(s.type.scalar)
@@ -312,6 +317,7 @@ CSource::CSource(const Image& image) {
 }
 
 std::string c_literal(double number, Precision precision) {
+  throw_if_cancelled();
   const bool single = precision == Precision::float32;
   if (!std::isfinite(number))
     return fmt::format("{}{}{}", number < 0 ? "-" : "", single ? "" : "(double)",

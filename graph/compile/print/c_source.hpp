@@ -2,9 +2,15 @@
 
 #include <string>
 
-#include "weft/graph/runtime/native.hpp"
+#include "weft/graph/compile/emit/loops.hpp"
 
 namespace weft::compile {
+
+/// A streaming program in the loop language, with its arena as it is before the first step.
+struct Image {
+  Module module;
+  std::vector<std::byte> arena;
+};
 
 /// One step of a streaming program in C99. Where GCC's vector types suit the processor the code uses them, and
 /// elsewhere the same statements work on arrays. No text of the user's appears in it.

@@ -1,11 +1,10 @@
 #include "weft/graph/compile/print/llvm_ir.hpp"
 
 #include <set>
-#include <stdexcept>
 
 #include <fmt/format.h>
 
-#include "weft/graph/ir/instruction.hpp"
+#include "weft/graph/ir/cancel.hpp"
 
 namespace weft::compile {
 namespace {
@@ -37,6 +36,7 @@ class FunctionPrinter {
 
   std::string print() {
     for (const Statement& statement : function_.body) {
+      throw_if_cancelled();
       print(statement);
       ++id_;
     }
@@ -44,8 +44,8 @@ class FunctionPrinter {
     // Before an indirect call, clang's UBSan reads the bytes that precede the function. The prefix makes them exist.
     return fmt::format(
         "define i32 @{}(ptr align 64 %arena, ptr %inputs, ptr %outputs, ptr %rows, ptr %starts, i64 %argument0, "
-        "i64 %argument1, i64 %argument2, ptr %host, ptr %context) #0 prefix [2 x i64] zeroinitializer {{\n{}{}  ret "
-        "i32 0\n}}\n",
+        "i64 %argument1, i64 %argument2, ptr %host, ptr %context, ptr %stop) #0 "
+        "prefix [2 x i64] zeroinitializer {{\n{}{}  ret i32 0\n}}\n",
         function_.name, entry_, body_);
   }
 
@@ -56,9 +56,8 @@ class FunctionPrinter {
   [[nodiscard]] std::string gpu_header() const {
     const bool by_thread = module_.mapping == Mapping::thread;
     return fmt::format(
-        "define internal void @{}(ptr %state, ptr %arenas, ptr %inputs, ptr %outputs, ptr %rows, ptr %starts, i64 "
-        "%argument0, "
-        "i64 %first_block, i64 %block, i64 %argument1, ptr %shared) #0 {{\n"
+        "define internal void @{}(ptr %state, ptr %arenas, ptr %inputs, ptr %outputs, ptr %rows, ptr %starts, "
+        "i64 %argument0, i64 %first_block, i64 %block, i64 %argument1, ptr %shared) #0 {{\n"
         "  %arena = getelementptr [{} x i8], ptr %arenas, i64 %block\n"
         "  %blocks_before = add i64 %first_block, %block\n"
         "  %members_before = mul i64 %blocks_before, {}\n"
@@ -173,6 +172,13 @@ class FunctionPrinter {
     line("br i1 %done{0}, label %exit{0}, label %loop{0}\nexit{0}:", loop);
   }
 
+  /// Tests the register that the current statement has defined.
+  void return_unless_zero(const char* type, const std::string& status) {
+    line("%ok{0} = icmp eq {1} %r{0}, 0", id_, type);
+    line("br i1 %ok{0}, label %resume{0}, label %fail{0}\nfail{0}:", id_);
+    line("ret i32 {}\nresume{}:", status, id_);
+  }
+
   void print(const Statement& s) {
     const auto [a, b, c] = s.operands;
     switch (s.opcode) {
@@ -232,9 +238,10 @@ class FunctionPrinter {
       case Opcode::call_host:
         if (on_gpu()) return line("call void @barrier()");
         line("%r{} = call i32 %host(ptr %context, i64 {})", id_, s.immediate);
-        line("%ok{0} = icmp eq i32 %r{0}, 0", id_);
-        line("br i1 %ok{0}, label %resume{0}, label %fail{0}\nfail{0}:", id_);
-        return line("ret i32 %r{0}\nresume{0}:", id_);
+        return return_unless_zero("i32", value(id_));
+      case Opcode::poll:
+        line("%r{} = load atomic i8, ptr %stop monotonic, align 1", id_);
+        return return_unless_zero("i8", std::to_string(cancelled_status));
     }
   }
 

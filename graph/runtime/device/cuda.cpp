@@ -82,7 +82,7 @@ class Cuda final : public Device {
 
   Launch load(const Kernel& kernel) override {
     const auto threads = static_cast<unsigned>(kernel.module().threads);
-    const auto shared = static_cast<unsigned>(kernel.shared_bytes);
+    const auto shared = static_cast<unsigned>(kernel.module().shared_bytes);
     Driver::Handle loaded = nullptr;
     call("load a kernel", driver_.load_module, &loaded, ptx_of(kernel).c_str());
     const std::shared_ptr<void> module(loaded, [this](Driver::Handle done) { release(driver_.unload_module, done); });

@@ -1,17 +1,20 @@
 #pragma once
 
-#include "weft/graph/compile/emit/lower.hpp"
+#include "weft/graph/compile/passes.hpp"
 
 namespace weft::device {
 
 using compile::Count;
 using compile::Mapping;
 
+/// A completed program before the passes, cut down to one member. Refuses what a GPU cannot do. Every card has at
+/// least the default of shared memory.
+compile::Compilation gpu_compilation(const Program& program, const Plan& plan, Mapping mapping,
+                                     Count shared_bytes = 48 << 10);
+
 /// A program as a GPU runs it: written for one member, with its memory planned for all.
 struct Kernel {
-  /// `inputs` and `variables` give the order of ports and of the first residents.
-  Kernel(const Program& program, const Values& inputs, const Values& variables, const Plan& plan, Mapping mapping,
-         Count most_shared_bytes);
+  explicit Kernel(compile::Compilation compiled);
 
   [[nodiscard]] const compile::Module& module() const { return lowered.module; }
 
@@ -19,8 +22,6 @@ struct Kernel {
   Count members;
   Count blocks;
   compile::Lowered lowered;
-  Count state_bytes = 0;
-  Count shared_bytes = 0;
   std::string llvm_ir;  // of a `GpuFunction` named "run"
 };
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "weft/graph/ir/cancel.hpp"
+
 namespace weft::device {
 namespace {
 
 /// Lists of the host's, laid end to end so that one copy takes them all to the device.
-class Parcel {
+class StagingBuffer {
  public:
   /// Returns where the list begins.
   template <class T>
@@ -60,23 +62,22 @@ class Offload final : public Executor {
       : Executor(program, plan),
         outputs_(program.outputs),
         device_(device),
-        kernel_(std::make_shared<const Kernel>(program, inputs(), variables(), plan,
-                                               options.mapping.value_or(choose_mapping(program, plan)),
-                                               device.shared_bytes())),
+        kernel_(std::make_shared<const Kernel>(run_passes(gpu_compilation(
+            program, plan, options.mapping.value_or(choose_mapping(program, plan)), device.shared_bytes())))),
         launch_(device.load(*kernel_)),
         blocks_at_once_(std::clamp<Count>(options.arenas_bytes / kernel_->module().arena_bytes, 1, kernel_->blocks)),
-        state_(device.allocate(kernel_->state_bytes)) {
-    for (std::size_t slot = 0; slot < residents().size(); ++slot) {
+        state_(device.allocate(kernel_->module().state_bytes)) {
+    for (std::size_t slot = 0; slot < bindings().size(); ++slot) {
       const bool is_variable = slot < variables().size();
-      fill(residents()[slot],
-           is_variable ? program.graph().variable(variables()[slot].name()).values : residents()[slot].values);
+      fill(bindings()[slot],
+           is_variable ? program.graph().variable(variables()[slot].name()).values : bindings()[slot].values);
     }
   }
 
   [[nodiscard]] std::unique_ptr<Executor> clone() const override {
     auto copy = std::make_unique<Offload>(*this);
-    std::vector<std::byte> state(static_cast<std::size_t>(kernel_->state_bytes));
-    copy->state_ = device_.allocate(kernel_->state_bytes);
+    std::vector<std::byte> state(static_cast<std::size_t>(kernel_->module().state_bytes));
+    copy->state_ = device_.allocate(kernel_->module().state_bytes);
     device_.download(state_.get(), state);
     device_.upload(state, copy->state_.get());
     return copy;
@@ -84,7 +85,7 @@ class Offload final : public Executor {
 
   void read(std::size_t slot, std::span<double> values) const override {
     compile::require_numbers(numbers_per_row(variables().at(slot)), values.size());
-    compile::Resident wanted = residents()[slot];
+    compile::Binding wanted = bindings()[slot];
     wanted.extent[compile::Dim::member] = static_cast<Count>(values.size() / variables()[slot].width());
     std::vector<std::byte> image = blank_image(wanted);
     device_.download(address(wanted), image);
@@ -93,7 +94,7 @@ class Offload final : public Executor {
 
   void write(std::size_t slot, std::span<const double> values) override {
     compile::require_numbers(numbers_per_row(variables().at(slot)), values.size());
-    fill(residents()[slot], values);
+    fill(bindings()[slot], values);
   }
 
   // The caller may change its data between runs, so each run sends the rows that it visits, already in order.
@@ -105,6 +106,7 @@ class Offload final : public Executor {
     arguments.state = state_.get();
     arguments.arenas = arenas_.reserve(device_, blocks_at_once_ * kernel_->module().arena_bytes);
     for (; arguments.first_block < kernel_->blocks; arguments.first_block += blocks_at_once_) {
+      throw_if_cancelled();
       launch_(std::min(blocks_at_once_, kernel_->blocks - arguments.first_block), arguments);
     }
     for (std::size_t port = 0; port < outputs_.size(); ++port) receive(port, rows, ports.outputs[port]);
@@ -115,28 +117,28 @@ class Offload final : public Executor {
   void reset() override {}
 
  private:
-  [[nodiscard]] const std::vector<compile::Resident>& residents() const { return kernel_->lowered.residents; }
+  [[nodiscard]] const std::vector<compile::Binding>& bindings() const { return kernel_->lowered.bindings; }
 
-  [[nodiscard]] std::byte* address(const compile::Resident& resident) const {
-    return state_.get() + kernel_->module().buffers[resident.view.tensor].location;
+  [[nodiscard]] std::byte* address(const compile::Binding& binding) const {
+    return state_.get() + kernel_->module().buffers[binding.view.tensor].location;
   }
 
-  [[nodiscard]] std::vector<std::byte> blank_image(const compile::Resident& resident) const {
-    const compile::Buffer& buffer = kernel_->module().buffers[resident.view.tensor];
+  [[nodiscard]] std::vector<std::byte> blank_image(const compile::Binding& binding) const {
+    const compile::Buffer& buffer = kernel_->module().buffers[binding.view.tensor];
     return std::vector<std::byte>(static_cast<std::size_t>(buffer.size * buffer.copies * bytes_of(buffer.scalar)));
   }
 
   /// `values` repeat until every member has its own, even those that only fill the last block.
-  void fill(const compile::Resident& resident, std::span<const double> values) {
-    const auto size = static_cast<std::size_t>(volume(resident.extent));
+  void fill(const compile::Binding& binding, std::span<const double> values) {
+    const auto size = static_cast<std::size_t>(volume(binding.extent));
     std::vector<double> repeated;
     if (values.size() < size) {
       while (repeated.size() < size) repeated.insert(repeated.end(), values.begin(), values.end());
       values = std::span(repeated).first(size);
     }
-    std::vector<std::byte> image = blank_image(resident);
-    resident.write(image.data(), values);
-    device_.upload(image, address(resident));
+    std::vector<std::byte> image = blank_image(binding);
+    binding.write(image.data(), values);
+    device_.upload(image, address(binding));
   }
 
   /// In one row of an output, as the kernel writes it.
@@ -149,17 +151,17 @@ class Offload final : public Executor {
     Order sent = Order::natural(rows.size(), {});
     sent.starts.clear();
     for (const std::uint32_t start : starts) sent.starts.push_back(start - starts[0]);
-    Parcel parcel;
-    const Count rows_at = parcel.add(sent.rows);
-    const Count starts_at = parcel.add(sent.starts);
+    StagingBuffer staged;
+    const Count rows_at = staged.add(sent.rows);
+    const Count starts_at = staged.add(sent.starts);
     std::vector<Count> inputs_at;
     for (std::size_t port = 0; port < inputs().size(); ++port) {
-      inputs_at.push_back(parcel.add(gathered(ports.inputs[port], inputs()[port].width(), rows)));
+      inputs_at.push_back(staged.add(gathered(ports.inputs[port], inputs()[port].width(), rows)));
     }
 
-    // The parcel ends with the addresses of the ports, which are known only once it has a place.
+    // The copy ends with the addresses of the ports, which are known only once it has a place.
     const auto table_bytes = static_cast<Count>((inputs().size() + outputs_.size()) * sizeof(std::byte*));
-    std::byte* base = data_.reserve(device_, parcel.size() + table_bytes);
+    std::byte* base = data_.reserve(device_, staged.size() + table_bytes);
     std::vector<std::byte*> input_addresses;
     for (const Count offset : inputs_at) input_addresses.push_back(base + offset);
     std::vector<std::byte*> output_addresses;
@@ -167,12 +169,12 @@ class Offload final : public Executor {
       const auto bytes = static_cast<Count>(rows.size() * numbers_written(port) * sizeof(double));
       output_addresses.push_back(results_[port].reserve(device_, bytes));
     }
-    const Arguments arguments{.inputs = base + parcel.add(input_addresses),
-                              .outputs = base + parcel.add(output_addresses),
+    const Arguments arguments{.inputs = base + staged.add(input_addresses),
+                              .outputs = base + staged.add(output_addresses),
                               .rows = base + rows_at,
                               .starts = base + starts_at,
                               .records = std::ssize(starts) - 1};
-    device_.upload(parcel.bytes(), base);
+    device_.upload(staged.bytes(), base);
     return arguments;
   }
 

@@ -7,6 +7,7 @@
 #include "weft/graph/ir/core_ops.hpp"
 #include "weft/graph/ir/walk.hpp"
 #include "weft/models/formats/onnx/columns.hpp"
+#include "weft/ops/activations.hpp"
 
 namespace weft::onnx {
 namespace {
@@ -33,9 +34,7 @@ Type type_of_result(Shape shape, const Values& operands) {
 
 }  // namespace
 
-bool has_own_op(const Value& node) {
-  return node.op()->name == "relu" && std::ranges::count(builtin_ops(), node.op()) != 0;
-}
+bool has_own_op(const Value& node) { return node.op() == relu_op; }
 
 Integers sizes_of(Shape shape) {
   Integers sizes{static_cast<std::int64_t>(shape.rows)};
@@ -64,12 +63,12 @@ std::string Translator::node(const Value& node) {
     case Kind::reduction: return reduction(node);
     case Kind::embed: return embedding(node);
     case Kind::constant: {
-      std::vector<double> numbers = node.attributes();
+      std::vector<double> numbers = node.attributes().elements;
       numbers.resize(node.width(), numbers[0]);
       return repeated(constant({element_of(type.precision), sizes_of(type.shape), numbers}), {type.shape}, type);
     }
     case Kind::slice: {
-      const auto first = static_cast<std::size_t>(node.attributes()[0]);
+      const std::size_t first = node.attributes().offsets[0];
       const std::string part = slice(tensor_of(node.operands()[0]), first, first + node.width(), -1);
       return repeated(part, type_of_result(type.shape, node.operands()), type);
     }
@@ -175,9 +174,9 @@ std::string Translator::embedding(const Value& node) {
     if (first > end) parts.push_back(zeros(node.type().with(Shape(first - end))));
   };
   const Values operands = node.operands();
-  const std::vector<double> firsts = node.attributes();
+  const std::vector<std::size_t> offsets = node.attributes().offsets;
   for (std::size_t n = 0; n < operands.size(); ++n) {
-    const auto first = static_cast<std::size_t>(firsts[n]);
+    const std::size_t first = offsets[n];
     pad_to(first);
     parts.push_back(repeated(tensor_of(operands[n]), operands[n].type(), node.type().with(operands[n].shape())));
     end = first + operands[n].width();

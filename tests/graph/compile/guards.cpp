@@ -1,6 +1,5 @@
-#include "weft/graph/compile/plan/guards.hpp"
-
 #include "support.hpp"
+#include "weft/graph/compile/emit/arena.hpp"
 #include "weft/graph/compile/emit/builder.hpp"
 #include "weft/graph/runtime/jit.hpp"
 #include "weft/graph/runtime/pages.hpp"
@@ -14,12 +13,12 @@ TEST_CASE("generated code that writes before or after its buffer is found out") 
     Builder builder(module, "run");
     builder.store(0, element, builder.constant({Scalar::f32}, 1));
     builder.finish();
-    const std::vector<Count> guards = plan_guarded_arena(module, true);
+    plan_memory(module, {.guards_buffers = true});
     std::vector<std::byte, PageAllocator<std::byte>> arena(static_cast<std::size_t>(module.arena_bytes));
-    set_guards(arena, guards);
+    set_guards(arena, module);
     MachineCode::of(print_llvm(module))
-        .function("run")(arena.data(), nullptr, nullptr, nullptr, nullptr, 0, 0, 1, nullptr, nullptr);
-    check_guards(arena, guards);
+        .function("run")(arena.data(), nullptr, nullptr, nullptr, nullptr, 0, 0, 1, nullptr, nullptr, nullptr);
+    check_guards(arena, module);
   };
   CHECK_NOTHROW(write_at(15));
   CHECK_THROWS(write_at(16));

@@ -97,6 +97,40 @@ Numbers run_epoch(const Program& program, const Data& data, const Order& order, 
   return results;
 }
 
+void check_training(std::uint64_t seed) {
+  Random random = Random(seed).fork("plan");
+  const auto one_of = [&](std::initializer_list<std::size_t> list) { return list.begin()[random.below(list.size())]; };
+  const Precision precision = random.below(2) == 0 ? Precision::float32 : Precision::float64;
+  const std::size_t members = one_of({1, 1, 1, 3, 18});
+  RandomNet net(seed, {.precision = precision, .members = members}, {1, 2, 7, 9, 17, members > 1 ? 4U : 61U});
+
+  const std::size_t batch = one_of({1, 1, 3, 16, 33, members > 1 ? 2U : 200U});
+  const bool regular = random.below(2) == 0;
+  const Data data = net.data(2 * batch + (regular ? 0 : 1), seed % 3 == 0 ? 1 : 6, regular);
+  const Order order = natural_order({net.loss}, data);
+  const Plan plan = Plan::over(order, batch, one_of({0, 0, 1, 4}));
+  const Sgd sgd{.rate = 0.02 / static_cast<double>(batch), .momentum = 0.5};
+  const Program program{{net.y}, descend(differentiate(net.loss), sgd)};
+  ExecutorOptions options{.lanes = one_of({4, 8, 16}), .poison_buffers = true};
+
+  INFO("seed " << seed << ": batch " << batch << ", window " << plan.window << ", members " << members);
+  const Numbers compiled = run_epoch(program, data, order, plan, options);
+  CHECK(difference(compiled, run_epoch(program, data, order, plan, interpreted)) <
+        (precision == Precision::float32 ? 1e-4 : 1e-12));
+  if (seed % 4 == 0) {
+    options.reuse_buffers = false;
+    CHECK(difference(compiled, run_epoch(program, data, order, plan, options)) == 0);
+  }
+}
+
+/// A sixth of the seeds, so that the parts can run side by side.
+void check_training_part(std::uint64_t part) {
+  constexpr std::uint64_t parts = 6;
+  const char* more = std::getenv("WEFT_RANDOM_GRAPHS");  // NOLINT(concurrency-mt-unsafe)
+  const std::uint64_t seeds = more != nullptr ? std::stoul(more) : 72;
+  for (std::uint64_t seed = seeds * part / parts; seed < seeds * (part + 1) / parts; ++seed) check_training(seed);
+}
+
 }  // namespace
 
 TEST_CASE("gradients of random graphs agree with finite differences") {
@@ -135,35 +169,28 @@ TEST_CASE("unrolling commutes with differentiating") {
   }
 }
 
-TEST_CASE("compiled training of random graphs agrees with the interpreter under any plan and vector width") {
-  const char* more = std::getenv("WEFT_RANDOM_GRAPHS");  // NOLINT(concurrency-mt-unsafe)
-  for (std::uint64_t seed = 0; seed < (more != nullptr ? std::stoul(more) : 72); ++seed) {
-    Random random = Random(seed).fork("plan");
-    const auto one_of = [&](std::initializer_list<std::size_t> list) {
-      return list.begin()[random.below(list.size())];
-    };
-    const Precision precision = random.below(2) == 0 ? Precision::float32 : Precision::float64;
-    const std::size_t members = one_of({1, 1, 1, 3, 18});
-    RandomNet net(seed, {.precision = precision, .members = members}, {1, 2, 7, 9, 17, members > 1 ? 4U : 61U});
+TEST_CASE("compiled training of random graphs agrees with the interpreter under any plan and vector width: 1 of 6") {
+  check_training_part(0);
+}
 
-    const std::size_t batch = one_of({1, 1, 3, 16, 33, members > 1 ? 2U : 200U});
-    const bool regular = random.below(2) == 0;
-    const Data data = net.data(2 * batch + (regular ? 0 : 1), seed % 3 == 0 ? 1 : 6, regular);
-    const Order order = natural_order({net.loss}, data);
-    const Plan plan = Plan::over(order, batch, one_of({0, 0, 1, 4}));
-    const Sgd sgd{.rate = 0.02 / static_cast<double>(batch), .momentum = 0.5};
-    const Program program{{net.y}, descend(differentiate(net.loss), sgd)};
-    ExecutorOptions options{.lanes = one_of({4, 8, 16}), .poison_buffers = true};
+TEST_CASE("compiled training of random graphs agrees with the interpreter under any plan and vector width: 2 of 6") {
+  check_training_part(1);
+}
 
-    INFO("seed " << seed << ": batch " << batch << ", window " << plan.window << ", members " << members);
-    const Numbers compiled = run_epoch(program, data, order, plan, options);
-    CHECK(difference(compiled, run_epoch(program, data, order, plan, interpreted)) <
-          (precision == Precision::float32 ? 1e-4 : 1e-12));
-    if (seed % 4 == 0) {
-      options.reuse_buffers = false;
-      CHECK(difference(compiled, run_epoch(program, data, order, plan, options)) == 0);
-    }
-  }
+TEST_CASE("compiled training of random graphs agrees with the interpreter under any plan and vector width: 3 of 6") {
+  check_training_part(2);
+}
+
+TEST_CASE("compiled training of random graphs agrees with the interpreter under any plan and vector width: 4 of 6") {
+  check_training_part(3);
+}
+
+TEST_CASE("compiled training of random graphs agrees with the interpreter under any plan and vector width: 5 of 6") {
+  check_training_part(4);
+}
+
+TEST_CASE("compiled training of random graphs agrees with the interpreter under any plan and vector width: 6 of 6") {
+  check_training_part(5);
 }
 
 }  // namespace weft::test

@@ -1,5 +1,7 @@
 #include "support.hpp"
 #include "weft/graph/ir/graphviz.hpp"
+#include "weft/graph/transform/rewrite.hpp"
+#include "weft/graph/transform/unroll.hpp"
 #include "weft/ops/ops.hpp"
 
 namespace weft::test {
@@ -45,6 +47,15 @@ TEST_CASE("starting weights depend on the seed, the member and the name alone") 
   };
   CHECK(draw({.seed = 1}, false) == draw({.seed = 1, .members = 4}, true));
   CHECK(draw({.seed = 1}, false) != draw({.seed = 2}, false));
+}
+
+TEST_CASE("an input's role goes with it into other graphs, and no name gives one") {
+  Graph g;
+  const Value noise = g.input("a", {}, {}, InputRole::noise);
+  Graph other;
+  CHECK(rewrite({noise}, other)[0].attributes().role == InputRole::noise);
+  CHECK(unroll({noise}, 2).at(noise, 1).attributes().role == InputRole::noise);
+  check_value(g.input("compiler:live"), {{{"compiler:live", {7}}}}, {7});
 }
 
 TEST_CASE("a drawing marks frozen weights and delays, and keeps names as text") {

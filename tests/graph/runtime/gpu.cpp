@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "stand_in.hpp"
 #include "support.hpp"
@@ -90,6 +91,34 @@ void check_pass(const Regression& net, std::size_t batch, std::size_t window, co
   INFO("batch " << batch << ", window " << window);
   CHECK(difference(run_pass(*offload, net, plan), run_pass(*make_executor(program, plan, interpreted), net, plan)) <
         (net.graph.options().precision == Precision::float32 ? 1e-5 : 1e-12));
+}
+
+/// Returns how many stages there are.
+std::size_t check_ptx_of_examples(bool distal) {
+  std::size_t stages = 0;
+  std::set<std::string> checked;  // stages that differ only in data or settings have the same code
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(example(""))) {
+    const std::filesystem::path& path = entry.path();
+    if (path.extension() != ".toml" || path.stem().string().ends_with("study")) continue;
+    if ((path.parent_path().filename() == "distal") != distal) continue;
+    const ModelFile file(path);
+    const Rows& training = file.learner().training_rows();
+    for (const ModelFile::Step& step : file.steps()) {
+      if (!dependencies({step.loss}, Kind::plant).empty()) continue;
+      INFO(path.string() << ", stage " << step.stage.name);
+      const Plan plan = Plan::over(Order::natural(training.rows.size(), training.records), step.stage.batch_size(),
+                                   step.stage.window);
+      const Program program = completed({.updates = descend(differentiate(step.loss), Adam{})});
+      const device::Kernel kernel(
+          run_passes(device::gpu_compilation(program, plan, device::choose_mapping(program, plan))));
+      ++stages;
+      if (!checked.insert(kernel.llvm_ir).second) continue;
+      const std::string ptx = ptx_of(kernel);
+      CHECK(ptx.find(".entry weft(") != std::string::npos);
+      CHECK(ptx.find(".extern .func") == std::string::npos);  // the driver has no library to link it with
+    }
+  }
+  return stages;
 }
 
 }  // namespace
@@ -221,28 +250,13 @@ TEST_CASE("what a GPU cannot do is refused by name") {
   CHECK_ERROR(evaluate(plant(net.y), net.data, on_gpu), "'echo' cannot be called from a GPU");
 }
 
-TEST_CASE("every stage of every example becomes PTX, unless it calls a plant" * doctest::skip(!WEFT_WITH_GPU)) {
-  std::size_t kernels = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(example(""))) {
-    const std::filesystem::path& path = entry.path();
-    if (path.extension() != ".toml" || path.stem().string().ends_with("study")) continue;
-    const ModelFile file(path);
-    const Rows& training = file.learner().training_rows();
-    for (const ModelFile::Step& step : file.steps()) {
-      if (!dependencies({step.loss}, Kind::plant).empty()) continue;
-      INFO(path.string() << ", stage " << step.stage.name);
-      const Plan plan = Plan::over(Order::natural(training.rows.size(), training.records), step.stage.batch_size(),
-                                   step.stage.window);
-      const Program program = completed({.updates = descend(differentiate(step.loss), Adam{})});
-      const std::string ptx = ptx_of(device::Kernel(program, dependencies(program.roots(), Kind::input),
-                                                    dependencies(program.roots(), Kind::variable), plan,
-                                                    device::choose_mapping(program, plan), 48 << 10));
-      CHECK(ptx.find(".entry weft(") != std::string::npos);
-      CHECK(ptx.find(".extern .func") == std::string::npos);  // the driver has no library to link it with
-      ++kernels;
-    }
-  }
-  CHECK(kernels >= 10);
+// Between them these two take every example.
+TEST_CASE("every stage of every distal example becomes PTX, unless it calls a plant" * doctest::skip(!WEFT_WITH_GPU)) {
+  CHECK(check_ptx_of_examples(true) >= 4);
+}
+
+TEST_CASE("every stage of every other example becomes PTX" * doctest::skip(!WEFT_WITH_GPU)) {
+  CHECK(check_ptx_of_examples(false) >= 6);
 }
 
 }  // namespace weft::test

@@ -77,25 +77,25 @@ void StandIn::upload(std::span<const std::byte> from, std::byte* to) { std::rang
 void StandIn::download(const std::byte* from, std::span<std::byte> to) { std::copy_n(from, to.size(), to.begin()); }
 
 device::Launch StandIn::load(const device::Kernel& kernel) {
-  if (kernel.shared_bytes > shared_bytes_) throw std::logic_error("the kernel wants too much shared memory");
+  if (kernel.module().shared_bytes > shared_bytes_) throw std::logic_error("the kernel wants too much shared memory");
   const std::string entry_point = fmt::format(
       "@weft = alias i8, ptr @run\n"
       "define internal void @barrier() {{\n  call void inttoptr (i64 {} to ptr)()\n  ret void\n}}\n",
       std::bit_cast<std::intptr_t>(&Block::barrier));
   const auto code = compile::MachineCode::of(kernel.llvm_ir + entry_point);
   const auto run = std::bit_cast<compile::GpuFunction>(code.function("weft"));
-  return
-      [code, run, threads = kernel.module().threads, bytes = kernel.shared_bytes](Count blocks, device::Arguments a) {
-        const FlushDenormals flush;
-        Block block(threads);
-        for (Count number = 0; number < blocks; ++number) {
-          std::vector<std::byte> shared(static_cast<std::size_t>(bytes), poison);
-          block.run([&](Count thread) {
-            run(a.state, a.arenas, a.inputs, a.outputs, a.rows, a.starts, a.records, a.first_block, number, thread,
-                shared.data());
-          });
-        }
-      };
+  return [code, run, threads = kernel.module().threads, bytes = kernel.module().shared_bytes](Count blocks,
+                                                                                              device::Arguments a) {
+    const FlushDenormals flush;
+    Block block(threads);
+    for (Count number = 0; number < blocks; ++number) {
+      std::vector<std::byte> shared(static_cast<std::size_t>(bytes), poison);
+      block.run([&](Count thread) {
+        run(a.state, a.arenas, a.inputs, a.outputs, a.rows, a.starts, a.records, a.first_block, number, thread,
+            shared.data());
+      });
+    }
+  };
 }
 
 }  // namespace weft::test

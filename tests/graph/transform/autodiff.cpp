@@ -116,6 +116,28 @@ TEST_CASE("a function that is flat where a part of it is infinite has a slope of
   }
 }
 
+TEST_CASE("in forward mode, what does not change adds nothing even where the slope is infinite") {
+  Graph g(float64);
+  const Value x = g.input("x", 2);
+  const Value rate = g.input("rate", 2);
+  const Data data{{{"x", {0, 4}}, {"rate", {0, 2}}}};
+  check_value(tangent(log(x), {{x.id(), rate}}), data, {0, 0.5});
+  // Other ops have no such guard, so their tangents stay linear in the rate at zero.
+  check_value(grad(sum(tangent(3 * x, {{x.id(), rate}})), rate), data, {3, 3});
+  // The change of a single element is that of each element that it is repeated to.
+  const Value shift = g.parameter("shift");
+  check_value(tangent(x + shift, {{shift.id(), g.constant(5)}}), data, {5, 5});
+}
+
+TEST_CASE("beneath a gate, only a NaN that meets a zero gradient becomes zero") {
+  Graph g(float64);
+  const Value x = g.input("x");
+  check_value(grad(where(x > 0, log(x), 0), x), {{{"x", {0, 4}}}}, {0, 0.25});
+  check_value(grad(where(x < 5, sqrt(x), 0), x), {{{"x", {-1}}}}, {std::nan("")});
+  // At 1 the gradient that reaches the logarithm is zero by chance, and its own slope is not.
+  check_value(grad(grad(where(x > 0, square(log(x)), 0), x), x), {{{"x", {1}}}}, {2});
+}
+
 TEST_CASE("an elementwise op may not mix its elements, in its value or in its gradient") {
   const Op unit = elementwise({.name = "unit",
                                .value = [](auto v) { return v / norm(v); },

@@ -1,9 +1,7 @@
 #include <limits>
 
 #include "support.hpp"
-#include "weft/graph/compile/emit/lower.hpp"
-#include "weft/graph/compile/print/llvm_ir.hpp"
-#include "weft/graph/ir/walk.hpp"
+#include "weft/graph/compile/passes.hpp"
 #include "weft/ops/ops.hpp"
 
 namespace weft::test {
@@ -99,11 +97,8 @@ TEST_CASE("the size of the generated code does not depend on the number of steps
   Graph g;
   const Program program{.updates = descend(differentiate(square(leaky_sum(g))), Sgd{})};
   const auto statements = [&](std::size_t steps) {
-    const Values roots = program.roots();
     const Plan plan = Plan::over(Order::natural(steps, {steps}), 1, 0);
-    const auto lowered =
-        compile::lower(program, dependencies(roots, Kind::input), dependencies(roots, Kind::variable), plan, {});
-    return lowered.module.functions.back().body.size();
+    return compile::run_passes({program, plan, {}}).lowered.module.functions.back().body.size();
   };
   CHECK(statements(10) == statements(10'000));
 }

@@ -6,8 +6,8 @@
 
 namespace weft::compile {
 
-/// A tensor that the host fills: a variable, or a constant that is not uniform.
-struct Resident {
+/// A tensor that the host reads and writes: a variable, or a constant that is not uniform.
+struct Binding {
   /// Between the buffer that begins at `buffer`, and numbers that are ordered as in `Variable`.
   void read(const std::byte* buffer, std::span<double> numbers) const;
   void write(std::byte* buffer, std::span<const double> numbers) const;

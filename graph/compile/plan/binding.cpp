@@ -1,4 +1,4 @@
-#include "weft/graph/compile/plan/resident.hpp"
+#include "weft/graph/compile/plan/binding.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@ namespace weft::compile {
 namespace {
 
 template <class Element, class Number, class Visit>
-void for_each_element(const Resident& resident, Element* elements, std::span<Number> numbers, Visit visit) {
-  const Extents& size = resident.extent;
-  const Strides& stride = resident.view.stride;
+void for_each_element(const Binding& binding, Element* elements, std::span<Number> numbers, Visit visit) {
+  const Extents& size = binding.extent;
+  const Strides& stride = binding.view.stride;
   require_numbers(static_cast<std::size_t>(volume(size)), numbers.size());
   auto number = numbers.begin();
   for (Count member = 0; member < size[Dim::member]; ++member) {
@@ -21,13 +21,13 @@ void for_each_element(const Resident& resident, Element* elements, std::span<Num
 
 }  // namespace
 
-void Resident::read(const std::byte* buffer, std::span<double> numbers) const {
+void Binding::read(const std::byte* buffer, std::span<double> numbers) const {
   const auto get = [](auto element, double& number) { number = element; };
   if (view.scalar == Scalar::f32) return for_each_element(*this, reinterpret_cast<const float*>(buffer), numbers, get);
   for_each_element(*this, reinterpret_cast<const double*>(buffer), numbers, get);
 }
 
-void Resident::write(std::byte* buffer, std::span<const double> numbers) const {
+void Binding::write(std::byte* buffer, std::span<const double> numbers) const {
   const auto set = []<class T>(T& element, double number) { element = T(number); };
   if (view.scalar == Scalar::f32) return for_each_element(*this, reinterpret_cast<float*>(buffer), numbers, set);
   for_each_element(*this, reinterpret_cast<double*>(buffer), numbers, set);
