@@ -1,4 +1,5 @@
 test_sources = files(
+  'docs/architecture.cpp',
   'docs/commands.cpp',
   'docs/cpp.cpp',
   'graph/compile/guards.cpp',
