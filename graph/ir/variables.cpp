@@ -37,17 +37,17 @@ std::vector<double> draw(const Init& init, const std::string& name, const Type& 
 }
 
 /// `values` as the variable holds them: rounded, and once for each member.
-std::vector<double> stored(const Variable& variable, const std::vector<double>& values, const GraphOptions& options) {
+std::vector<double> stored(const Variable& variable, std::vector<double> values, const GraphOptions& options) {
   const std::size_t size = variable.type.shape.size();
-  std::vector<double> result(size * copies(variable.type, options));
-  if (values.size() != size && values.size() != result.size()) {
+  const std::size_t total = size * copies(variable.type, options);
+  if (values.size() != size && values.size() != total) {
     throw Error(fmt::format("'{}' has shape {}, so it takes {} numbers, not {}", variable.name,
                             to_string(variable.type.shape), size, values.size()));
   }
-  for (std::size_t i = 0; i < result.size(); ++i) {
-    result[i] = round_to(variable.type.precision, values[i < values.size() ? i : i % size]);
-  }
-  return result;
+  for (double& value : values) value = round_to(variable.type.precision, value);
+  values.reserve(total);
+  while (values.size() < total) values.push_back(values[values.size() - size]);
+  return values;
 }
 
 /// Returns how many weights the graph will hold with `variable`.
@@ -82,7 +82,7 @@ Value Graph::add(Variable variable) {
   if (Value known = find_as(Kind::variable, variable.name, variable.type); !known.empty()) return known;
   if (overlap(variable.type.axes, Axes::data)) throw Error("a variable cannot vary from row to row", place());
   const std::size_t weight_count = check_size(variable, *this);
-  variable.values = stored(variable, variable.values, options());
+  variable.values = stored(variable, std::move(variable.values), options());
   Value added = add_unconnected(variable_op, variable.type, variable.name);
   storage_->leaves[{Kind::variable, variable.name}] = added.id();
   storage_->variable_index[variable.name] = storage_->variables.size();

@@ -140,6 +140,7 @@ class Native final : public Executor {
   static std::int32_t call_plant(void* context, std::int64_t request) noexcept {
     auto& self = *static_cast<Native*>(context);
     try {
+      throw_if_cancelled();
       const KeepDenormals keep;
       self.simulate(self.compiled_->lowered.plant_calls[static_cast<std::size_t>(request)]);
       return 0;

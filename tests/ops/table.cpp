@@ -134,6 +134,26 @@ struct Applied {
   Value loss;
 };
 
+void check_compiled_ops(std::size_t width, std::size_t rows, std::size_t lanes) {
+  for (const Precision precision : {Precision::float32, Precision::float64}) {
+    Graph graph({.precision = precision});
+    Data data;
+    Values results;
+    for (const Case& op : cases()) {
+      Applied applied(op, graph, width, rows);
+      data.inputs.merge(applied.data.inputs);
+      results.push_back(applied.y.named(op.name));
+      for (const auto& [name, gradient] : differentiate(applied.loss)) results.push_back(gradient.named(name));
+    }
+    const auto expected = evaluate(results, data, interpreted);
+    const auto found = evaluate(results, data, {.lanes = lanes, .poison_buffers = true});
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      INFO(results[i].name() << " at width " << width << " in " << to_string(precision));
+      CHECK(difference(found[i], expected[i]) < (precision == Precision::float32 ? 5e-5 : 1e-13));
+    }
+  }
+}
+
 }  // namespace
 
 TEST_CASE("the table covers every built-in op that has a value of its own") {
@@ -170,27 +190,21 @@ TEST_CASE("each op's first and second derivatives agree with finite differences"
   }
 }
 
-TEST_CASE("compiled ops and their gradients agree with the interpreter at awkward widths") {
-  for (const Precision precision : {Precision::float32, Precision::float64}) {
-    for (const auto& [width, rows, lanes] :
-         std::initializer_list<std::array<std::size_t, 3>>{{1, 19, 0}, {7, 1, 4}, {9, 5, 8}, {17, 2, 16}, {61, 1, 0}}) {
-      Graph graph({.precision = precision});
-      Data data;
-      Values results;
-      for (const Case& op : cases()) {
-        Applied applied(op, graph, width, rows);
-        data.inputs.merge(applied.data.inputs);
-        results.push_back(applied.y.named(op.name));
-        for (const auto& [name, gradient] : differentiate(applied.loss)) results.push_back(gradient.named(name));
-      }
-      const auto expected = evaluate(results, data, interpreted);
-      const auto found = evaluate(results, data, {.lanes = lanes, .poison_buffers = true});
-      for (std::size_t i = 0; i < results.size(); ++i) {
-        INFO(results[i].name() << " at width " << width << " in " << to_string(precision));
-        CHECK(difference(found[i], expected[i]) < (precision == Precision::float32 ? 5e-5 : 1e-13));
-      }
-    }
-  }
+TEST_CASE("compiled ops and their gradients agree with the interpreter at widths of 1 and 7") {
+  check_compiled_ops(1, 19, 0);
+  check_compiled_ops(7, 1, 4);
+}
+
+TEST_CASE("compiled ops and their gradients agree with the interpreter at a width of 9") {
+  check_compiled_ops(9, 5, 8);
+}
+
+TEST_CASE("compiled ops and their gradients agree with the interpreter at a width of 17") {
+  check_compiled_ops(17, 2, 16);
+}
+
+TEST_CASE("compiled ops and their gradients agree with the interpreter at a width of 61") {
+  check_compiled_ops(61, 1, 0);
 }
 
 }  // namespace weft::test

@@ -121,12 +121,17 @@ class Lowering {
     return x.is_constant() && y.is_constant() ? Index(std::min(x.constant, y.constant)) : at_most(b.reg(x), b.reg(y));
   }
 
-  /// A loop whose length the data decides. A team is cancelled at its barriers instead, and a GPU between launches.
-  void cancellable_loop(Emitter& e, Index count, const std::function<void(Index)>& body) const {
-    e.builder.loop(count, [&](Index n) {
-      if (!n.is_constant() && geometry_.mapping == Mapping::cpu && !e.in_team) e.builder.poll();
-      body(n);
-    });
+  /// Once in each turn of a loop. A team is cancelled at its barriers instead, and a GPU between launches.
+  void poll(Emitter& e, Index turn) const {
+    if (!turn.is_constant() && geometry_.mapping == Mapping::cpu && !e.in_team) e.builder.poll();
+  }
+
+  /// A poll in each step slows some small loops by a twentieth, and a short sweep ends soon enough without.
+  [[nodiscard]] bool is_long_sweep(const Region& region) const {
+    constexpr Count most_unpolled_work = 4'000'000;
+    Count work = 0;
+    for (const Kernel& kernel : region.kernels) work += work_of(graph_, kernel);
+    return work * geometry_.window > most_unpolled_work;
   }
 
   void emit_batches(Emitter& e) {
@@ -139,7 +144,8 @@ class Lowering {
     const auto entry = [&](BufferId list, Index at) { return Index(b.convert(b.load(list, at), Scalar::i64)); };
     const auto length = [&](Index record) { return entry(starts, record + 1) - entry(starts, record); };
 
-    cancellable_loop(e, parts_of(b, records, batch), [&](Index batch_number) {
+    b.loop(parts_of(b, records, batch), [&](Index batch_number) {
+      poll(e, batch_number);
       const Index first = batch_number * batch;
       const Index size = plan_.ragged ? smaller(b, records - first, batch) : batch;
       // Padding repeats the batch's last record, and each record's last step, so that it always reads real data.
@@ -172,7 +178,8 @@ class Lowering {
         longest = b.get(most);
       }
       if (plan_.carries_state()) begin_record(e);
-      cancellable_loop(e, plan_.carries_state() ? parts_of(b, longest, geometry_.window) : 1, [&](Index window) {
+      b.loop(plan_.carries_state() ? parts_of(b, longest, geometry_.window) : 1, [&](Index window) {
+        poll(e, window);
         e.frame.elapsed = window * geometry_.window;
         e.frame.steps = geometry_.window == 1 ? 1 : smaller(b, longest - e.frame.elapsed, geometry_.window);
         emit_window(e, geometry_.blocks == 1 ? 1 : parts_of(b, size, geometry_.rows), enter_block);
@@ -185,7 +192,8 @@ class Lowering {
     for (const Task& task : graph_.tasks) {
       if (task.accumulates() && !overlap(task.axes, Axes::row)) clear(e, task.out.tensor, 0, 1);
     }
-    cancellable_loop(e, blocks, [&](Index block) {
+    e.builder.loop(blocks, [&](Index block) {
+      poll(e, block);
       enter_block(block);
       emit_part(e, Region::Part::block);
     });
@@ -249,7 +257,8 @@ class Lowering {
         clear(e, task.out.tensor, e.frame.steps, graph_.tensors[task.out.tensor].steps_after);
       }
     }
-    cancellable_loop(e, region.time == Region::Time::once ? 1 : e.frame.steps, [&](Index n) {
+    e.builder.loop(region.time == Region::Time::once ? 1 : e.frame.steps, [&](Index n) {
+      if (is_long_sweep(region)) poll(e, n);
       e.frame.step = region.time == Region::Time::backward ? e.frame.steps - 1 - n : n;
       for (const Kernel& kernel : region.kernels) {
         emit_kernel(e, kernel);

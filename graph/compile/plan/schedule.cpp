@@ -155,6 +155,12 @@ class Scheduler {
 
 Schedule schedule(TaskGraph& graph, const Geometry& geometry) { return Scheduler(graph, geometry).run(); }
 
+Count work_of(const TaskGraph& graph, const Kernel& kernel) {
+  Count work = 0;
+  for (const TaskId id : kernel) work += volume(graph.tasks[id].extent) * volume(graph.tasks[id].reduced());
+  return work;
+}
+
 bool is_worth_sharing(const TaskGraph& graph, const Schedule& schedule, const Geometry& geometry) {
   constexpr Count enough_vectors = 40'000;
   Count surplus = 0;
@@ -163,9 +169,7 @@ bool is_worth_sharing(const TaskGraph& graph, const Schedule& schedule, const Ge
     const Count blocks = region.part == Region::Part::block ? geometry.blocks : 1;
     const Count steps = region.time == Region::Time::once ? 1 : geometry.window;
     for (const Kernel& kernel : region.kernels) {
-      Count elements = 0;
-      for (const TaskId id : kernel) elements += volume(graph.tasks[id].extent) * volume(graph.tasks[id].reduced());
-      surplus += blocks * steps * (elements / geometry.lanes - enough_vectors);
+      surplus += blocks * steps * (work_of(graph, kernel) / geometry.lanes - enough_vectors);
     }
   }
   return surplus > 0;

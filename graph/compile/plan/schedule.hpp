@@ -32,6 +32,9 @@ Schedule schedule(TaskGraph& graph, const Geometry& geometry);
 /// Merges the kernels of each region, and puts them in an order in which they can run.
 void fuse(const TaskGraph& graph, Schedule& schedule);
 
+/// How many elements and terms a kernel computes.
+Count work_of(const TaskGraph& graph, const Kernel& kernel);
+
 /// Whether the kernels are so large, on average, that threads gain more by sharing each than they lose by waiting for
 /// each other after it.
 bool is_worth_sharing(const TaskGraph& graph, const Schedule& schedule, const Geometry& geometry);

@@ -79,7 +79,7 @@ TEST_CASE("the threads of parallel_for are within the caller's scope, and begin 
   }
 }
 
-TEST_CASE("a run stops at the next record, window or step") {
+TEST_CASE("no plant is called after a stop, in the next record, window or step") {
   const std::vector<std::size_t> one_record{50};
   for (const auto& [records, window] :
        {std::pair(std::vector<std::size_t>(50, 1), 1U), {one_record, 1}, {one_record, 0}}) {
@@ -100,16 +100,26 @@ TEST_CASE("a run stops at the next record, window or step") {
   }
 }
 
-TEST_CASE("one huge batch stops between its blocks, and the threads of a large model stop together") {
-  for (const std::size_t width : {32U, 1024U}) {
+TEST_CASE("compiled code stops amid many batches, one huge batch, many windows or one huge window") {
+  const Numbers x(2'000'000);
+  const auto check_stops = [&](const std::function<Value(const Value&)>& net, const Order& order, std::size_t batch,
+                               std::size_t window) {
     Graph g;
-    const Value loss = sum(tanh(dense(tanh(dense(g.input("x"), width)), width)));
-    const Numbers x(4'000'000);
-    const Order order = Order::natural(x.size(), {});
-    const auto executor =
-        make_executor({.updates = descend(differentiate(loss), Sgd{})}, Plan::over(order, x.size(), 0));
-    check_stops_midway([&] { executor->run({{x.data()}}, order, 0, x.size()); });
-  }
+    const Program program{.updates = descend(differentiate(sum(net(g.input("x")))), Sgd{})};
+    const auto executor = make_executor(program, Plan::over(order, batch, window));
+    check_stops_midway([&] { executor->run({{x.data()}}, order, 0, order.records()); });
+  };
+  const auto of_width = [](std::size_t width) {
+    return [=](const Value& input) { return tanh(dense(tanh(dense(input, width)), width)); };
+  };
+  const auto recurrent = [](const Value& input) { return elman(input, 256); };
+  const Order rows = Order::natural(x.size(), {});
+  check_stops(of_width(64), rows, 1, 0);
+  check_stops(of_width(64), rows, x.size(), 0);
+  check_stops(of_width(1024), rows, 256, 0);  // whose threads must all stop at one barrier
+  check_stops(recurrent, Order::natural(x.size(), {x.size()}), 1, 4);
+  check_stops([&](const Value& input) { return dense(stop_gradient(recurrent(input)), 1); },
+              Order::natural(200'000, {200'000}), 1, 0);
 }
 
 TEST_CASE("a compile is abandoned inside LLVM, and one that is left alone gives the same bits") {

@@ -122,6 +122,7 @@ TEST_CASE("in forward mode, what does not change adds nothing even where the slo
   const Value rate = g.input("rate", 2);
   const Data data{{{"x", {0, 4}}, {"rate", {0, 2}}}};
   check_value(tangent(log(x), {{x.id(), rate}}), data, {0, 0.5});
+  check_value(tangent(x * x, {{x.id(), rate}}), data, {0, 16});  // each operand has its share
   // Other ops have no such guard, so their tangents stay linear in the rate at zero.
   check_value(grad(sum(tangent(3 * x, {{x.id(), rate}})), rate), data, {3, 3});
   // The change of a single element is that of each element that it is repeated to.
