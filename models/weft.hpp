@@ -3,6 +3,7 @@
 // All of Weft.
 #include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/graphviz.hpp"
+#include "weft/graph/runtime/dump.hpp"
 #include "weft/graph/runtime/evaluate.hpp"
 #include "weft/graph/transform/autodiff.hpp"
 #include "weft/graph/transform/tangent.hpp"

@@ -1,9 +1,12 @@
 test_sources = files(
+  'docs/architecture.cpp',
   'docs/commands.cpp',
   'docs/cpp.cpp',
   'graph/compile/guards.cpp',
+  'graph/compile/passes.cpp',
   'graph/compile/random_graphs.cpp',
   'graph/ir/building.cpp',
+  'graph/runtime/cancel.cpp',
   'graph/runtime/executor.cpp',
   'graph/runtime/gpu.cpp',
   'graph/runtime/stand_in.cpp',

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/check.hpp"
 #include "weft/graph/ir/core_ops.hpp"
 #include "weft/graph/ir/limits.hpp"
@@ -27,23 +28,26 @@ std::vector<double> draw(const Init& init, const std::string& name, const Type& 
   std::vector<double> values;
   for (std::size_t member = 0; member < copies(type, options); ++member) {
     Random random = of_weight.fork(member);
-    for (std::size_t i = 0; i < type.shape.size(); ++i) values.push_back(random.uniform(-limit, limit));
+    for (std::size_t i = 0; i < type.shape.size(); ++i) {
+      throw_if_cancelled();
+      values.push_back(random.uniform(-limit, limit));
+    }
   }
   return values;
 }
 
 /// `values` as the variable holds them: rounded, and once for each member.
-std::vector<double> stored(const Variable& variable, const std::vector<double>& values, const GraphOptions& options) {
+std::vector<double> stored(const Variable& variable, std::vector<double> values, const GraphOptions& options) {
   const std::size_t size = variable.type.shape.size();
-  std::vector<double> result(size * copies(variable.type, options));
-  if (values.size() != size && values.size() != result.size()) {
+  const std::size_t total = size * copies(variable.type, options);
+  if (values.size() != size && values.size() != total) {
     throw Error(fmt::format("'{}' has shape {}, so it takes {} numbers, not {}", variable.name,
                             to_string(variable.type.shape), size, values.size()));
   }
-  for (std::size_t i = 0; i < result.size(); ++i) {
-    result[i] = round_to(variable.type.precision, values[i < values.size() ? i : i % size]);
-  }
-  return result;
+  for (double& value : values) value = round_to(variable.type.precision, value);
+  values.reserve(total);
+  while (values.size() < total) values.push_back(values[values.size() - size]);
+  return values;
 }
 
 /// Returns how many weights the graph will hold with `variable`.
@@ -54,7 +58,7 @@ std::size_t check_size(const Variable& variable, const Graph& graph) {
     throw Error(fmt::format("'{}' would hold more than {} numbers over all members", variable.name, limits::elements),
                 graph.place());
   }
-  const std::size_t total = graph.storage().weight_count + (variable.role == Variable::Role::state ? 0 : size);
+  const std::size_t total = graph.storage().weight_count + (variable.is_weight() ? size : 0);
   if (total > limits::weights) {
     throw Error(fmt::format("with '{}' the model would have {} weights over all members, and it may have {}",
                             variable.name, total, limits::weights),
@@ -78,7 +82,7 @@ Value Graph::add(Variable variable) {
   if (Value known = find_as(Kind::variable, variable.name, variable.type); !known.empty()) return known;
   if (overlap(variable.type.axes, Axes::data)) throw Error("a variable cannot vary from row to row", place());
   const std::size_t weight_count = check_size(variable, *this);
-  variable.values = stored(variable, variable.values, options());
+  variable.values = stored(variable, std::move(variable.values), options());
   Value added = add_unconnected(variable_op, variable.type, variable.name);
   storage_->leaves[{Kind::variable, variable.name}] = added.id();
   storage_->variable_index[variable.name] = storage_->variables.size();
@@ -106,7 +110,7 @@ void Graph::assign(const std::string& name, const std::vector<double>& values) {
 std::vector<std::string> Graph::weights() const {
   std::vector<std::string> names;
   for (const Variable& variable : variables()) {
-    if (variable.role != Variable::Role::state) names.push_back(variable.name);
+    if (variable.is_weight()) names.push_back(variable.name);
   }
   return names;
 }
