@@ -10,11 +10,12 @@
 namespace weft::test {
 namespace {
 
-/// Works in a new folder that holds grain.weft.
+/// Works in a new folder that holds grain.weft, and where `models` leads to the source tree's.
 class WithGrainModel {
  public:
   WithGrainModel() {
     save(ModelFile(example("grain_size.toml")).train(), folder_ / "grain.weft");
+    std::filesystem::create_directory_symlink(example(".."), folder_ / "models");
     std::filesystem::current_path(folder_ / "");
   }
   WithGrainModel(const WithGrainModel&) = delete;
@@ -32,6 +33,28 @@ std::string without_blanks(std::string text) {
 }
 
 }  // namespace
+
+TEST_CASE_FIXTURE(WithGrainModel, "the manual: a workflow") {
+  const Table table = read_table("models/examples/rolling/grain_size.csv");
+  const Fitted fitted = fit(table, {.targets = {"large_grain_um"}, .inputs = {"material", "*_pct"}});
+  save(fitted.model, "fitted.weft");
+
+  const Predicted predicted = run_predict(fitted.model, table, {.interval = 0.9});
+  const std::vector<double> sizes = predicted.table.column("large_grain_um").numbers();
+
+  CHECK(sizes.size() == 33);
+  CHECK(predicted.table.has("large_grain_um_low"));
+}
+
+TEST_CASE_FIXTURE(WithGrainModel, "the manual: a model as data") {
+  ModelSpec spec = read_model_spec("models/examples/grain_size.toml");
+  spec.stages[0].epochs = 500;
+  ModelFile file(spec);
+  const Trained trained = run_train(file);
+  const std::string bytes = encode_model(trained.model);  // the contents of a .weft file
+
+  CHECK(decode_model(bytes).history.at(0).members.at(0).epochs == 500);
+}
 
 TEST_CASE("the manual: gradients") {
   Graph g({.precision = Precision::float64});
