@@ -82,6 +82,7 @@ class Learner {
   [[nodiscard]] Scores validation_scores(const Model& model, std::size_t warmup = 0) const;
   /// The rows of `source` that are whole enough, in the units that are held out together.
   [[nodiscard]] Rows usable_rows(const Table& source) const;
+  [[nodiscard]] const Dataset& dataset() const { return dataset_; }
   [[nodiscard]] const Rows& training_rows() const { return training_rows_; }
   /// The rows that are held out for validation.
   [[nodiscard]] Table validation_part() const { return validation_table().only(validation_rows_.distinct()); }

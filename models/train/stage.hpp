@@ -112,6 +112,11 @@ struct Dataset {
 Value noise(Graph graph, std::size_t width);
 bool is_noise(const Value& input);
 
+struct PlannedProgram {
+  Program program;
+  Plan plan;
+};
+
 struct Progress {
   std::string stage;
   std::size_t epoch;

@@ -49,6 +49,8 @@ class Stepper {
   Stepper& operator=(const Stepper&) = delete;
 
   virtual void compile(const ExecutorOptions& options) = 0;
+  /// What it runs for each step or, if it takes all rows at once, for each trial of a step.
+  [[nodiscard]] virtual PlannedProgram step() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Stepper> for_cohort(const Loader& load) const = 0;
 
   /// The variables that it changes and that outlive the stage: weights, and an optimiser's state.

@@ -120,6 +120,14 @@ void compile_scorer(StageContext& context, const Tally& monitor, const Data& dat
 
 }  // namespace
 
+PlannedProgram step_of(const Value& loss, const Dataset& data, const Stage& stage) {
+  const Order pieces = training_pieces(natural_order({loss}, data.training), stage);
+  const Objective objective(loss, stage, data, cohort_size(loss, stage, pieces.records(), {}));
+  const std::unique_ptr<Stepper> stepper = make_stepper({objective, stage, data.training, pieces, 0});
+  if (!stepper) throw Error("a stage of no epochs takes no step");
+  return stepper->step();
+}
+
 void check_stage(const Value& loss, const Dataset& data, const Stage& stage) {
   check_settings(stage, data);
   const Objective objective(loss, stage, data, 1);

@@ -24,5 +24,7 @@ inline History train(const Value& loss, Data data, const Stage& stage = {}, cons
 
 /// Throws what `train` would about these arguments, without the work, so that a mistake in a late stage shows at once.
 void check_stage(const Value& loss, const Dataset& data, const Stage& stage);
+/// What a stage runs for each step of its optimiser.
+PlannedProgram step_of(const Value& loss, const Dataset& data, const Stage& stage);
 
 }  // namespace weft

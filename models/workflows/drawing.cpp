@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "weft/graph/ir/graphviz.hpp"
+#include "weft/graph/runtime/dump.hpp"
 #include "weft/graph/transform/members.hpp"
 #include "weft/graph/transform/simplify.hpp"
 #include "weft/graph/transform/unroll.hpp"
@@ -45,6 +46,11 @@ std::vector<Labelled> unrolled(const std::vector<Labelled>& outputs, std::size_t
   return result;
 }
 
+const ModelFile::Step& numbered_step(const ModelFile& file, std::size_t stage) {
+  if (stage > file.steps().size()) throw Error(fmt::format("the model file has {} stages", file.steps().size()));
+  return file.steps()[stage - 1];
+}
+
 }  // namespace
 
 std::string draw(const Model& model, const DrawOptions& options, const Value& loss, const Stage& stage) {
@@ -73,11 +79,21 @@ std::string draw(const Model& model, const DrawOptions& options, const Value& lo
 
 std::string draw(const ModelFile& file, const DrawOptions& options, std::size_t stage) {
   const Model& model = file.learner().model();
-  const std::size_t stages = file.steps().size();
-  if (stage > stages) throw Error(fmt::format("the model file has {} stages", stages));
-  if (stage == 0 && (options.gradients || model.predictions.empty())) stage = stages;
+  if (stage == 0 && (options.gradients || model.predictions.empty())) stage = file.steps().size();
   if (stage == 0) return draw(model, options);
-  return draw(model, options, file.steps()[stage - 1].loss, file.steps()[stage - 1].stage);
+  const ModelFile::Step& step = numbered_step(file, stage);
+  return draw(model, options, step.loss, step.stage);
+}
+
+std::string dump_pass(const Model& model, const std::string& pass) {
+  return dump_pass({.outputs = model.outputs()}, Plan::stream(), pass);
+}
+
+std::string dump_pass(const ModelFile& file, const std::string& pass, std::size_t stage) {
+  if (stage == 0) return dump_pass(file.learner().model(), pass);
+  const ModelFile::Step& step = numbered_step(file, stage);
+  const auto [program, plan] = step_of(step.loss, file.learner().dataset(), step.stage);
+  return dump_pass(program, plan, pass);
 }
 
 }  // namespace weft

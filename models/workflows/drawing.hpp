@@ -19,4 +19,9 @@ std::string draw(const Model& model, const DrawOptions& options = {}, const Valu
 /// stage.
 std::string draw(const ModelFile& file, const DrawOptions& options = {}, std::size_t stage = 0);
 
+/// What a pass of the compiler makes of a model's prediction, one row at a time.
+std::string dump_pass(const Model& model, const std::string& pass);
+/// The same, or of the training step of the stage of this number, from 1.
+std::string dump_pass(const ModelFile& file, const std::string& pass, std::size_t stage = 0);
+
 }  // namespace weft

@@ -138,4 +138,13 @@ TEST_CASE("the check of the layers refuses an include that points the wrong way"
   CHECK_CONTAINS(result.out, "graph/ir/a.hpp:1: ops/b.hpp comes later");
 }
 
+TEST_CASE("graph dumps a pass over the prediction, or over the step of any optimiser") {
+  const Shell shell;
+  const std::string graph = "graph models/examples/grain_size.toml --dump ";
+  CHECK(shell.weft(graph + "fuse").out.find("update") == std::string::npos);
+  CHECK_CONTAINS(shell.weft(graph + "fuse --stage 1").out, "update");
+  CHECK_CONTAINS(shell.weft("graph models/examples/cooling.toml --stage 1 --dump fuse").out, "update");
+  CHECK_CONTAINS(shell.weft(graph + "fuze").err, "did you mean 'fuse'?");
+}
+
 }  // namespace weft::test

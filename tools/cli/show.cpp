@@ -54,6 +54,8 @@ class GraphCommand final : public Command {
     parser.flag("--gradients", request_.gradients, "Draw the loss and its gradients");
     parser.count("--unroll", &request_.steps, "Unroll this many time steps");
     parser.count("--stage", &stage_, "Draw this stage's loss, counting from 1, with what it freezes");
+    parser.option("--dump", "PASS", &pass_,
+                  "Print what this pass of the compiler makes of the prediction, or of the stage");
     model_.declare(parser, "MODEL");
   }
 
@@ -61,16 +63,20 @@ class GraphCommand final : public Command {
 
   void run(const Invocation& invocation) override {
     if (!model_.names_model_file() && stage_ != 0) throw Error("--stage needs a model file, which holds the losses");
-    const std::string text = model_.names_model_file()
-                                 ? draw(ModelFile(model_.path, model_.overrides()), request_, stage_)
-                                 : draw(load(model_.path), request_);
-    print_result(invocation, fmt::format(R"({{"graphviz":{}}})", json_string(text)), text);
+    const auto text_of = [&](const auto& model, auto... stage) {
+      return pass_.empty() ? draw(model, request_, stage...) : dump_pass(model, pass_, stage...);
+    };
+    const std::string text = model_.names_model_file() ? text_of(ModelFile(model_.path, model_.overrides()), stage_)
+                                                       : text_of(load(model_.path));
+    print_result(invocation, fmt::format(R"({{"{}":{}}})", pass_.empty() ? "graphviz" : "dump", json_string(text)),
+                 text);
   }
 
  private:
   ModelFileOptions model_;
   DrawOptions request_;
   std::size_t stage_ = 0;
+  std::string pass_;
 };
 
 class DataCommand final : public Command {

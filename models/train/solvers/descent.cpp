@@ -57,6 +57,8 @@ class Descent final : public Stepper {
     std::ranges::copy(problem.objective.loss.updates(), std::back_inserter(program_.updates));
   }
 
+  [[nodiscard]] PlannedProgram step() const override { return {program_, plan_}; }
+
   void compile(const ExecutorOptions& options) override {
     pass_ = Pass(program_, plan_, problem_.data, options);
     rate_slot_ = pass_->slot(rate_variable);

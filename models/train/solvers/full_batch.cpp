@@ -41,10 +41,6 @@ void FullBatch::give_weights(const Vector& values, Executor& executor) const {
   }
 }
 
-Pass FullBatch::make_pass(const Program& program, const ExecutorOptions& options) const {
-  return {program, problem.objective.loss.plan(problem.pieces, 0), problem.data, options};
-}
-
 double FullBatch::resolution() const {
   return problem.objective.graph.options().precision == Precision::float32 ? 1e-6 : 1e-10;
 }

@@ -27,8 +27,8 @@ class FullBatch : public Stepper {
   void archive_vector(Archive& state, Vector& vector) const;
   void take_weights(const Executor& executor);
   void give_weights(const Vector& values, Executor& executor) const;
-  /// A pass over all rows, for a program whose updates only add up.
-  [[nodiscard]] Pass make_pass(const Program& program, const ExecutorOptions& options) const;
+  /// For a pass over all rows, by a program whose updates only add up.
+  [[nodiscard]] Plan plan() const { return problem.objective.loss.plan(problem.pieces, 0); }
   /// Differences below this share of the loss may be rounding alone.
   [[nodiscard]] double resolution() const;
 

@@ -22,7 +22,8 @@ class LimitedMemoryBfgs final : public FullBatch {
     std::ranges::copy(problem.objective.loss.updates(), std::back_inserter(program_.updates));
   }
 
-  void compile(const ExecutorOptions& options) override { pass_ = make_pass(program_, options); }
+  [[nodiscard]] PlannedProgram step() const override { return {program_, plan()}; }
+  void compile(const ExecutorOptions& options) override { pass_ = Pass(program_, plan(), problem.data, options); }
 
   [[nodiscard]] std::unique_ptr<Stepper> for_cohort(const Loader& load) const override {
     auto copy = std::make_unique<LimitedMemoryBfgs>(*this);

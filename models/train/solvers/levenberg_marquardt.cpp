@@ -40,8 +40,10 @@ class DampedLeastSquares final : public FullBatch {
       std::ranges::fill(part(has_prior_, n), is_constant[n] && learnt()[n].width() == 1 ? 0 : 1);
   }
 
+  [[nodiscard]] PlannedProgram step() const override { return {{.updates = problem.objective.loss.updates()}, plan()}; }
+
   void compile(const ExecutorOptions& options) override {
-    loss_pass_ = make_pass({.updates = problem.objective.loss.updates()}, options);
+    loss_pass_ = Pass(step().program, plan(), problem.data, options);
     equations_.compile(options);
   }
 
@@ -72,7 +74,7 @@ class DampedLeastSquares final : public FullBatch {
     constexpr std::size_t epochs_between = 4;
     const bool reweighs = evidence_ && (stalled_ || (epoch >= first_update && epoch % epochs_between == 0));
     if (evidence_ && reweighs) evidence_->update(curvature(), has_prior_, weights, sse_, rows_ * residuals_per_row_);
-    stalled_ = !step(evidence_ ? evidence_->penalties(has_prior_) : Vector::Zero(weights.size()));
+    stalled_ = !take_step(evidence_ ? evidence_->penalties(has_prior_) : Vector::Zero(weights.size()));
     return !stalled_ || (evidence_ && !reweighs);
   }
 
@@ -120,7 +122,7 @@ class DampedLeastSquares final : public FullBatch {
   }
 
   /// Raises the damping until a step lowers SSE + sum(penalty * w^2). Returns false if none does.
-  bool step(Vector penalty) {
+  bool take_step(Vector penalty) {
     penalty += rows_ / 2 * decays + sse_ / (rows_ * residuals_per_row_) / (prior_ * prior_) * has_prior_;
     const auto penalised = [&](double sse, const Vector& at) { return sse + penalty.dot(at.cwiseAbs2()); };
     const double before = penalised(sse_, weights);

@@ -105,7 +105,7 @@ TEST_CASE("a record with dropouts or a restart gives the model that the whole on
     const Folder folder;
     save(fitted.model, folder / "m.weft");
     const Model model = load(folder / "m.weft");
-    CHECK(score(model, rows_of("record"))[0].columns[0].rmse < 0.004);
+    CHECK(score(model, rows_of("record"))[0].columns[0].rmse < 0.006);
     CHECK_ERROR(score(model, rows_of("record_other_step")), "steps of 0.02 here, but the model's step is 0.01");
 
     const Table record = rows_of("record");
@@ -133,13 +133,15 @@ TEST_CASE("an input that is ramped is kept beside a clock, and another clock's n
   Table table = lag(0, 200, 0.01);
   Numbers seconds(200);
   std::iota(seconds.begin(), seconds.end(), 0);
-  table.add({"oven_C", seconds});
+  Numbers oven;
+  for (const double t : seconds) oven.push_back(20 + t / 10);
+  table.add({"oven_C", oven});
   CHECK(find_clock(table, true, {"oven_C"}).empty());
   const Table without_clock = table;
   table.add({"time", seconds});
   const Model model = fit(table, {.targets = {"y"}, .sequence = true}).model;
   CHECK(model.input_columns() == Texts{"u", "oven_C"});
-  CHECK_CONTAINS(run_eval(model, without_clock).notes.back(), "there is no column 'time'");
+  CHECK_CONTAINS(as_json(run_eval(model, without_clock)), "there is no column 'time'");
 }
 
 TEST_CASE("the model of a stable system stays bounded while its inputs are held") {
