@@ -93,7 +93,7 @@ TEST_CASE("the verifiers of tasks and schedules reject corrupted results") {
 TEST_CASE("the verifiers of loops, memory and LLVM IR reject corrupted results") {
   using namespace compile;
   CHECK_OBJECTS("loops", first_statement(c, Opcode::add).operands[0] = RegId(run_body(c).size() - 1), "not defined");
-  CHECK_OBJECTS("loops", run_body(c).push_back(Statement(first_statement(c, Opcode::set))), "not defined");
+  CHECK_OBJECTS("loops", run_body(c).push_back(first_statement(c, Opcode::set)), "not defined");
   CHECK_OBJECTS("loops", first_statement(c, Opcode::add).type.lanes = 2, "wrong types");
   CHECK_OBJECTS("loops", first_statement(c, Opcode::store).buffer = c.lowered.module.buffers.size(), "does not fit");
   CHECK_OBJECTS("loops", for (Buffer& buffer : c.lowered.module.buffers) buffer.size = 0, "does not fit");
