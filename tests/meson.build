@@ -59,17 +59,19 @@ if features['onnx']
 endif
 
 doctest = dependency('doctest', version: '>= 2.4')
-tests = executable(
-  'weft_tests',
+cases = static_library(
+  'cases',
   test_sources,
   cpp_args: [
     '-DWEFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
     '-DWEFT_BUILD_DIR="@0@"'.format(meson.project_build_root()),
   ],
-  link_whole: static_library('doctest_main', 'main.cpp', dependencies: doctest, override_options: ['optimization=0']),
-  dependencies: [weft_dep, doctest, boost, fmt, json, get_variable('messages', [])],
+  dependencies: [headers, threads, doctest, boost, fmt, json, get_variable('messages', [])],
   override_options: ['optimization=0'],
 )
+runner = static_library('runner', 'main.cpp', dependencies: doctest, override_options: ['optimization=0'])
+# The linker keeps the first copy of each template, which must be the library's optimised one.
+tests = executable('weft_tests', link_whole: libraries + [cases, runner], dependencies: threads)
 foreach suite : ['graph', 'ops', 'models', 'tools', 'docs']
   test(suite, tests, args: ['--source-file=*tests/@0@/*'.format(suite)], depends: [weft, example], timeout: 600)
 endforeach

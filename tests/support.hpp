@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -20,6 +21,8 @@ using Numbers = std::vector<double>;
 inline constexpr ExecutorOptions interpreted{.backend = Backend::interpreter};
 inline constexpr std::array both_executors{interpreted, ExecutorOptions{}};
 inline constexpr GraphOptions float64{.precision = Precision::float64};
+
+inline double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
 Numbers random_numbers(Random& random, std::size_t count, double low = -1, double high = 1);
 

@@ -29,13 +29,12 @@ bool is_absurd(double x, std::span<const double> others, bool only_codes) {
   if (std::abs(x) > beyond_any_unit * std::max({1.0, std::abs(least), std::abs(greatest)})) return true;
   if (others.size() < (is_sentinel(x) ? 3 : enough_to_judge)) return false;
   if (is_sentinel(x)) return distance > 3 * (greatest - least) && (x < 0 || least <= 0 || x / greatest > 5);
-  if (only_codes) return false;
+  if (only_codes || distance <= 50 * (greatest - least)) return false;
 
   // The largest of values that span decades is far from the next, but not by more decades than all others span.
   const auto same_sign = [&](double other) { return other * x > 0; };
   const auto first = std::ranges::find_if(others, same_sign);
   const auto count = std::ranges::count_if(others, same_sign);
-  if (distance <= 50 * (greatest - least)) return false;
   if (count == 0 || (least < 0 && greatest > 0)) return true;
   const auto [smallest, largest] = std::minmax({std::abs(*first), std::abs(first[count - 1])});
   return std::abs(std::log(std::abs(x) / largest)) > std::log(largest / smallest);

@@ -6,8 +6,6 @@
 namespace weft::test {
 namespace {
 
-double logistic(double x) { return 1 / (1 + std::exp(-x)); }
-
 /// A recurrent layer of one unit on the inputs 1 and -2, with distinct weights for each gate.
 Numbers two_steps(Value (*layer)(const Arg&, std::size_t, const std::string&), std::size_t gates) {
   Graph g(float64);

@@ -77,8 +77,8 @@ OpTable::mapped_type variadic(Formula formula) {
 }
 
 const Formula addition = [](Value a, Value b) { return a + b; };
-const Formula least = [](Value a, Value b) { return min(a, b); };
-const Formula greatest = [](Value a, Value b) { return max(a, b); };
+const Formula lesser_of = [](Value a, Value b) { return min(a, b); };
+const Formula greater_of = [](Value a, Value b) { return max(a, b); };
 
 Tensors mean_op(Call& call) {
   const auto count = static_cast<double>(call.node().inputs.size());
@@ -87,7 +87,7 @@ Tensors mean_op(Call& call) {
 
 Tensors clip_op(Call& call) {
   Tensor x = call.input(0);
-  for (const auto& [name, index, bound] : {std::tuple("min", 1U, greatest), {"max", 2U, least}}) {
+  for (const auto& [name, index, bound] : {std::tuple("min", 1U, greater_of), {"max", 2U, lesser_of}}) {
     if (call.has(index)) x = applied(call, bound, {x, call.input(index)});
     if (const auto limit = call.attribute<double>(name)) x = applied(call, bound, {x, {{}, x.element, {}, {*limit}}});
   }
@@ -144,8 +144,8 @@ OpTable elementwise_ops() {
       {"Div", plain([](Value a, Value b) { return a / b; })},
       {"Pow", plain([](Value a, Value b) { return pow(a, b); })},
       {"Sum", variadic(addition)},
-      {"Min", variadic(least)},
-      {"Max", variadic(greatest)},
+      {"Min", variadic(lesser_of)},
+      {"Max", variadic(greater_of)},
       {"Mean", mean_op},
       {"Clip", clip_op},
       {"Cast", [](Call& call) { return cast(call, element_of(call.integer("to", 0))); }},
@@ -171,8 +171,8 @@ OpTable elementwise_ops() {
       {"GreaterOrEqual", plain([](Value a, Value b) { return a >= b; }, Gives::truth)},
       {"Equal", plain([](Value a, Value b) { return a == b; }, Gives::truth)},
       {"Not", plain([](Value x) { return 1 - x; })},
-      {"And", plain(least)},
-      {"Or", plain(greatest)},
+      {"And", plain(lesser_of)},
+      {"Or", plain(greater_of)},
       {"Where", plain([](Value condition, Value a, Value b) { return where(condition, a, b); })},
 
       {"Tanh", plain([](Value x) { return tanh(x); })},

@@ -55,7 +55,7 @@ void add_system(ModelSpec& spec, SystemFamily::Kind kind) {
 }
 
 /// A family, with how it has predicted the rows that it was not trained on.
-struct Trial {
+struct FamilyTrial {
   SystemFamily family;
   HeldOut predictions;
   Scores scores;
@@ -85,8 +85,8 @@ class Identification {
   Fitted run() {
     Fitted result;
     result.notes = survey_.notes;
-    const std::vector<Trial> trials = rank_families(result);
-    for (const Trial& trial : trials) {
+    const std::vector<FamilyTrial> trials = rank_families(result);
+    for (const FamilyTrial& trial : trials) {
       const ModelSpec spec = spec_of(trial.family, starts_for(trial.family), 0);
       ModelFile file(spec, {.table = table_});
       result.model = file.train(options_.run);
@@ -208,15 +208,15 @@ class Identification {
   }
 
   /// Simulates all rows with the weights as they stand.
-  [[nodiscard]] std::optional<Trial> try_out(const SystemFamily& family, const Learner& learner,
-                                             const std::vector<std::size_t>& stretch) const {
+  [[nodiscard]] std::optional<FamilyTrial> try_out(const SystemFamily& family, const Learner& learner,
+                                                   const std::vector<std::size_t>& stretch) const {
     std::optional<CrossValidation> validation = learner.cross_validation(Combine::trimmed);
     if (!validation) return std::nullopt;
     validation->folds = folds_of(learner, stretch);
     // A start that was trained for the stretch is not that of the table.
     const std::size_t warmup = warmup_ == 0 && stretch[0] != rows_.rows[0] ? 50 : warmup_;
     const HeldOut predictions{rows_, validation->predict(table_, rows_, warmup), warmup};
-    Trial trial{family, predictions, score_held_out(validation->models[0], table_, predictions), 0};
+    FamilyTrial trial{family, predictions, score_held_out(validation->models[0], table_, predictions), 0};
     for (std::size_t n = 0; n < trial.scores.columns.size(); ++n)
       trial.error += trial.scores.columns[n].rmse * survey_.target.features[n].gain();
     return std::isfinite(trial.error) ? std::optional(std::move(trial)) : std::nullopt;
@@ -224,13 +224,13 @@ class Identification {
 
   /// Cross-validates each family: a held-out stretch is not scored in training, but is still simulated through.
   /// Gives the best first, and sets the baselines.
-  std::vector<Trial> rank_families(Fitted& result) const {
+  std::vector<FamilyTrial> rank_families(Fitted& result) const {
     const std::vector<std::size_t> stretch = liveliest_rows();
     const Table part = table_.only(stretch);
     const bool is_short = table_.rows() <= short_record;
     const std::size_t folds = std::min<std::size_t>(4, Rows::all(part, survey_.sequence).unit_count());
 
-    std::array<std::vector<Trial>, candidate_families.size()> by_family;
+    std::array<std::vector<FamilyTrial>, candidate_families.size()> by_family;
     std::vector<double> fold_of_row;
     parallel_for(candidate_families.size(), options_.run.executor.threads, [&](std::size_t n) {
       ModelFile file(spec_of(candidate_families.at(n), folds * (is_short ? 4 : 2), folds), {.table = part});
@@ -246,14 +246,14 @@ class Identification {
       }
     });
 
-    std::vector<Trial> trials;
+    std::vector<FamilyTrial> trials;
     std::ranges::move(by_family | std::views::join, std::back_inserter(trials));
     if (trials.empty()) throw Divergence("no model of this system could be simulated through the data");
     // Few samples cannot show that a system is unstable beyond them, which a leaky net never is.
-    std::ranges::stable_sort(trials, {}, [&](const Trial& trial) {
+    std::ranges::stable_sort(trials, {}, [&](const FamilyTrial& trial) {
       return trial.error * (is_short && trial.family.kind == SystemFamily::Kind::bent ? 1.5 : 1);
     });
-    const auto kind_of = [](const Trial& trial) { return trial.family.kind; };
+    const auto kind_of = [](const FamilyTrial& trial) { return trial.family.kind; };
     const auto linear = std::ranges::find(trials, SystemFamily::Kind::linear, kind_of);
     if (linear != trials.end()) result.linear = linear->scores;
     result.mean = score_of_mean(survey_.target, measured_, fold_of_row, rows_, trials[0].predictions.warmup);

@@ -18,9 +18,9 @@ using device::Count;
 constexpr std::byte poison{0xff};
 
 /// The threads of one block, as coroutines.
-class Block {
+class ThreadBlock {
  public:
-  explicit Block(Count threads) : threads_(static_cast<std::size_t>(threads)) {}
+  explicit ThreadBlock(Count threads) : threads_(static_cast<std::size_t>(threads)) {}
 
   void run(const std::function<void(Count thread)>& body) {
     current = this;
@@ -57,7 +57,7 @@ class Block {
     ++current->finished_;
   }
 
-  static inline thread_local Block* current = nullptr;
+  static inline thread_local ThreadBlock* current = nullptr;
   std::vector<Thread> threads_;
   ucontext_t scheduler_{};
   const std::function<void(Count)>* body_ = nullptr;
@@ -81,13 +81,13 @@ device::Launch StandIn::load(const device::Kernel& kernel) {
   const std::string entry_point = fmt::format(
       "@weft = alias i8, ptr @run\n"
       "define internal void @barrier() {{\n  call void inttoptr (i64 {} to ptr)()\n  ret void\n}}\n",
-      std::bit_cast<std::intptr_t>(&Block::barrier));
+      std::bit_cast<std::intptr_t>(&ThreadBlock::barrier));
   const auto code = compile::MachineCode::of(kernel.llvm_ir + entry_point);
   const auto run = std::bit_cast<compile::GpuFunction>(code.function("weft"));
   return [code, run, threads = kernel.module().threads, bytes = kernel.module().shared_bytes](Count blocks,
                                                                                               device::Arguments a) {
     const FlushDenormals flush;
-    Block block(threads);
+    ThreadBlock block(threads);
     for (Count number = 0; number < blocks; ++number) {
       std::vector<std::byte> shared(static_cast<std::size_t>(bytes), poison);
       block.run([&](Count thread) {

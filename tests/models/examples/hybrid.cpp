@@ -116,21 +116,18 @@ TEST_CASE("with the context zeroed before every row, recurrent training is feed-
   CHECK(Hardness(Feedback::full, "row").train(100) == near(9.9454236237e-3, 1e-8));
 }
 
-TEST_CASE("every kind and size reaches its target within 40,000 epochs, in either order") {
+// One case, so that the study is run once.
+TEST_CASE("all nets reach the target, but only in file order does the hybrid save epochs and rely on the order") {
   CHECK(study().variants.size() == 4 * 2 * 6);
   for (const VariantResult& variant : study().variants) {
     INFO(variant.options[0] << ' ' << variant.options[1] << ' ' << variant.options[2]);
     CHECK(std::ranges::all_of(variant.trials, [](const Trial& trial) { return trial.epochs.value_or(all) <= 40'000; }));
   }
-}
 
-TEST_CASE("the hybrid saves epochs in file order only") {
   const auto saving = [](const Trial& trial) { return trial.saving.value_or(-1); };
   CHECK(median({"4-9-9-2", "file-order", "hybrid"}, saving) > 0.3);
   CHECK(std::abs(median({"4-9-9-2", "shuffled", "hybrid"}, saving)) < 0.1);
-}
 
-TEST_CASE("a recurrent net that is trained in file order comes to rely on that order") {
   const auto growth = [](const Trial& trial) {
     return trial.scores.mse_alone.value_or(0) / trial.scores.mse.value_or(0);
   };

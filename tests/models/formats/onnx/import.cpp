@@ -89,8 +89,6 @@ struct Layer {
   Array w, r, b, p, start;
 };
 
-double logistic(double x) { return 1 / (1 + std::exp(-x)); }
-
 /// y = tanh(x W + b), with the names that PyTorch's older exporter gives.
 Document dense_net() {
   return net({any, 2},

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace onnx;
 
-const fs::path cases = "/usr/share/libonnx-testdata/data/node";
+const fs::path node_tests = "/usr/share/libonnx-testdata/data/node";
 
 struct Reason {
   [[nodiscard]] bool fits(const std::string& refusal) const { return refusal.find(words) != std::string::npos; }
@@ -129,9 +129,10 @@ void check_case(const fs::path& folder) {
 
 }  // namespace
 
-TEST_CASE("each of ONNX's node tests passes, or is refused for a known reason" * doctest::skip(!fs::exists(cases))) {
+TEST_CASE("each of ONNX's node tests passes, or is refused for a known reason" *
+          doctest::skip(!fs::exists(node_tests))) {
   std::map<std::string, std::size_t> counts;
-  for (const fs::directory_entry& entry : fs::directory_iterator(cases)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(node_tests)) {
     const std::string refusal = error_of([&] { check_case(entry.path()); });
     const auto* const reason = std::ranges::find_if(reasons, [&](const Reason& known) { return known.fits(refusal); });
     CHECK_MESSAGE((refusal.empty() || reason != reasons.end()), entry.path() << ": " << refusal);

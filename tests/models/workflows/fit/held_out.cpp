@@ -150,7 +150,7 @@ TEST_CASE("a cell absurdly far from all others is named, and is not trained on")
 TEST_CASE("the linear baseline of a wide table has its penalty chosen, and is no worse than the mean") {
   Random random(3);
   Table table;
-  for (int n = 0; n < 50; ++n) table.add({fmt::format("x{}", n), random_numbers(random, 60)});
+  for (int n = 0; n < 56; ++n) table.add({fmt::format("x{}", n), random_numbers(random, 60)});
   table.add({"y", random_numbers(random, 60)});
   const Fitted fitted = fit(table, {.targets = {"y"}});
   CHECK(fitted.linear.columns[0].rmse < 1.03 * fitted.mean.columns[0].rmse);

@@ -90,7 +90,7 @@ TEST_CASE("a falling ramp, an inlet's temperature and a setting that is a time a
 }
 
 TEST_CASE("a long record may have a label only where little happens") {
-  Table table = lag(6000, 8200, 0.01);
+  Table table = lag(200, 8200, 0.01);
   Texts modes(table.rows(), "run");
   std::fill_n(modes.begin(), 100, "start");
   table.add({"mode", modes});
