@@ -39,6 +39,6 @@ Op elementwise(Elementwise definition) {
              .gate = definition.gate,
              .singular = definition.singular,
              .saturates = definition.saturates});
-}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of what std::function owns
+}
 
 }  // namespace weft

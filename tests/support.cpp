@@ -16,12 +16,12 @@ Numbers random_numbers(Random& random, std::size_t count, double low, double hig
 }
 
 double difference(const Numbers& a, const Numbers& b) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  if (a.size() != b.size()) return infinity;
+  constexpr double infinitely_far = std::numeric_limits<double>::infinity();
+  if (a.size() != b.size()) return infinitely_far;
   double largest = 0;
   for (std::size_t i = 0; i < a.size(); ++i) {
     if (a[i] == b[i] || (std::isnan(a[i]) && std::isnan(b[i]))) continue;
-    if (!std::isfinite(a[i] - b[i])) return infinity;
+    if (!std::isfinite(a[i] - b[i])) return infinitely_far;
     largest = std::max(largest, std::abs(a[i] - b[i]) / std::max(1.0, std::abs(b[i])));
   }
   return largest;
@@ -79,8 +79,8 @@ std::filesystem::path Folder::write(const std::string& name, const std::string& 
 }
 
 bool has_program(const std::string& name) {
-  return std::system(("command -v " + name + " >/dev/null").c_str()) ==
-         0;  // NOLINT(cert-env33-c,concurrency-mt-unsafe)
+  const std::string command = "command -v " + name + " >/dev/null";
+  return std::system(command.c_str()) == 0;  // NOLINT(cert-env33-c,concurrency-mt-unsafe)
 }
 
 std::filesystem::path example(const std::string& name) {

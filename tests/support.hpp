@@ -77,7 +77,7 @@ inline doctest::Approx near(double expected, double relative) {
 
 #define CHECK_CONTAINS(text, part)                                               \
   do {                                                                           \
-    const std::string searched = (text);                                         \
+    const auto searched = static_cast<std::string>(text);                        \
     CHECK_MESSAGE(searched.find(part) != std::string::npos, "in: " << searched); \
   } while (false)
 

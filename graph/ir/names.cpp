@@ -55,7 +55,11 @@ std::string suggest(std::string_view name, const std::vector<std::string>& known
   if (2 * distance(nearest) <= std::max(name.size(), nearest.size()) + 1)
     return fmt::format("did you mean '{}'?", nearest);
   constexpr std::size_t most_listed = 32;
-  if (known.size() <= most_listed) return fmt::format("choose from {}", fmt::join(known, ", "));
+  std::vector<std::string> different;
+  for (std::size_t n = 0; n < known.size() && different.size() <= most_listed; ++n) {
+    if (std::ranges::count(different, known[n]) == 0) different.push_back(known[n]);
+  }
+  if (different.size() <= most_listed) return fmt::format("choose from {}", fmt::join(different, ", "));
   return fmt::format("the nearest known name is '{}'", nearest);
 }
 

@@ -228,7 +228,7 @@ std::string find_clock(const Table& table, const Sequence& sequence, const std::
     const Table::Column& column = table.column(name);
     const bool is_dated = column.is_dated();
     const bool is_named = is_named_as_time(name);
-    if (!is_dated && !sequence.declared && !(is_named && table.rows() >= fewest_in_a_log)) continue;
+    if (!is_dated && !sequence.declared && (!is_named || table.rows() < fewest_in_a_log)) continue;
 
     const Numbers times = times_in(column);
     std::vector<Interval> intervals;

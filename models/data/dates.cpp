@@ -15,7 +15,7 @@ namespace weft {
 namespace {
 
 constexpr double no_time = std::numeric_limits<double>::quiet_NaN();
-constexpr double day = 86'400;
+constexpr double seconds_per_day = 86'400;
 
 // The empty one is for times of day alone.
 constexpr std::array date_formats{"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d/%m/%Y",  "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y",
@@ -47,8 +47,8 @@ double seconds_of(const std::string& cell, const char* date_format) {
   if (*rest != '\0') return no_time;
 
   const std::chrono::sys_days date = std::chrono::year(1900 + parts.tm_year) / (parts.tm_mon + 1) / parts.tm_mday;
-  return day * static_cast<double>(date.time_since_epoch().count()) + 3600.0 * parts.tm_hour + 60.0 * parts.tm_min +
-         parts.tm_sec - static_cast<double>(parts.tm_gmtoff) + fraction;
+  return seconds_per_day * static_cast<double>(date.time_since_epoch().count()) + 3600.0 * parts.tm_hour +
+         60.0 * parts.tm_min + parts.tm_sec - static_cast<double>(parts.tm_gmtoff) + fraction;
 }
 
 /// A column under one format of dates.
@@ -61,7 +61,8 @@ struct Dating {
         ++unread;
         continue;
       }
-      if (*date_format == '\0' && !std::isnan(before)) time += day * std::round((before - time) / day);
+      if (*date_format == '\0' && !std::isnan(before))
+        time += seconds_per_day * std::round((before - time) / seconds_per_day);
       squared_steps += std::fmax(0, std::pow(time - std::exchange(before, time), 2));
     }
   }

@@ -17,9 +17,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, origin, unit, base, labels, lo
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorSizes, ascending)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, name, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DesignSpace::Choice, first, options)
+// NOLINTBEGIN(misc-const-correctness): within the library's macro
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DesignSpace, low, high, logarithmic, choices, anchor, samples, spreads,
                                                 tolerance, margin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sequence, declared, column, time, step)
+// NOLINTEND(misc-const-correctness)
 
 namespace {
 

@@ -62,6 +62,13 @@ DesignRules build_rules(const DesignSpec& spec, const Group& design, Names& name
   for (const auto& entry : spec.values) {
     const std::string column = column_named(entry.name, names.table());
     const auto feature = std::ranges::find(design.features, column, &Feature::name);
+    for (const auto& [name, ends] : spec.bounds) {
+      const auto is_outside = [low = names.number(ends[0]), high = names.number(ends[1])](double x) {
+        return x < low || x > high;
+      };
+      if (column_named(name, names.table()) == column && std::ranges::any_of(names.numbers(entry.value), is_outside))
+        throw Error(fmt::format("'{}' is given a value outside its bounds", column), entry.name.place);
+    }
     const bool has_labels = feature != design.features.end() && !feature->labels.empty();
     blame(entry.name.place, [&] {
       has_labels ? rules.limit(column, strings_of(entry.value)) : rules.limit(column, names.numbers(entry.value));

@@ -5,6 +5,7 @@ sources = files(
   'equations.cpp',
   'expression.cpp',
   'functions.cpp',
+  'labelling.cpp',
   'model_file.cpp',
   'names.cpp',
   'proposals.cpp',

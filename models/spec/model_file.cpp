@@ -15,6 +15,7 @@
 #include "weft/models/spec/design.hpp"
 #include "weft/models/spec/discrete_action.hpp"
 #include "weft/models/spec/equations.hpp"
+#include "weft/models/spec/labelling.hpp"
 #include "weft/models/spec/stages.hpp"
 #include "weft/models/train/notes.hpp"
 #include "weft/models/train/objective.hpp"
@@ -24,7 +25,6 @@ namespace {
 
 /// The text of its model file, under a note of what the caller has changed.
 std::string recipe_of(const ModelSpec& spec, const Overrides& overrides) {
-  if (!spec.origin.place.source) return to_toml(spec);
   std::vector<std::string> changes;
   if (overrides.seed) changes.push_back(fmt::format("seed={}", *overrides.seed));
   for (const auto& [name, expression] : overrides.constants) changes.push_back(fmt::format("{}={}", name, expression));
@@ -274,10 +274,13 @@ ModelFile::ModelFile(const std::filesystem::path& path, const Overrides& overrid
 
 ModelFile::ModelFile(ModelSpec spec, const Overrides& overrides)
     : combine_(spec.combine.value_or(Combine::by_default)) {
+  label_expressions(spec);
+  const bool is_as_written =
+      spec.origin.place.source && to_toml(parse_model_spec(*spec.origin.place.source)) == to_toml(spec);
   overrides.apply(spec);
   builder_ = std::make_shared<Builder>(*this, spec, overrides);
   builder_->build(overrides.table);
-  learner_->set_recipe(recipe_of(spec, overrides));
+  learner_->set_recipe(is_as_written ? recipe_of(spec, overrides) : to_toml(spec));
   for (Step& step : steps_)
     step.stage.epochs =
         static_cast<std::size_t>(std::ceil(overrides.share_of_epochs * static_cast<double>(step.stage.epochs)));

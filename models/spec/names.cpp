@@ -20,10 +20,6 @@ void append_keys(const Map& map, std::vector<std::string>& keys) {
   for (const auto& [key, value] : map) keys.push_back(key);
 }
 
-const std::string& name_of(const ExpressionSpec& expression) {
-  return expression.key.empty() ? expression.text : expression.key;
-}
-
 /// A stand-in for a part that failed: as wide as the slice that it asks for, or else as its widest argument.
 Value guess(const Part& part, const std::vector<Term>& earlier, Graph& graph) {
   double width = 1;
@@ -199,7 +195,7 @@ double Names::number(const ExpressionSpec& expression) {
   const Term term = evaluate(expression_of(expression), Graph(), {});
   const auto* result = std::get_if<double>(&term);
   if (result == nullptr || !std::isfinite(*result)) {
-    throw Error(fmt::format("'{}' must be a finite constant", name_of(expression)), expression.place);
+    throw Error(fmt::format("'{}' must be a finite constant", expression.key), expression.place);
   }
   return *result;
 }
@@ -211,7 +207,7 @@ std::vector<double> Names::numbers(const ExpressionSpecs& expressions) {
 }
 
 std::size_t Names::count(const ExpressionSpec& expression, std::size_t least) {
-  return blame(expression.place, [&] { return as_count(number(expression), least, "'" + name_of(expression) + "'"); });
+  return blame(expression.place, [&] { return as_count(number(expression), least, "'" + expression.key + "'"); });
 }
 
 }  // namespace weft

@@ -38,15 +38,19 @@ inline Choices<StageSpec::Optimizer> choices_of(StageSpec::Optimizer /*tag*/) {
 inline Choices<Schedule> choices_of(Schedule /*tag*/) {
   return {{"constant", Schedule::constant}, {"cosine", Schedule::cosine}, {"linear", Schedule::linear}};
 }
-inline Choices<Shuffle> choices_of(Shuffle /*tag*/) { return {{"steps", Shuffle::steps}}; }
+inline Choices<StageSpec::Shuffled> choices_of(StageSpec::Shuffled /*tag*/) {
+  return {{"steps", StageSpec::Shuffled::steps}};
+}
 inline Choices<StageSpec::Until> choices_of(StageSpec::Until /*tag*/) { return {{"steep", StageSpec::Until::steep}}; }
 
 template <class Enum>
 std::string word_for(Enum value) {
+  std::string words;
   for (const auto& [word, own] : choices_of(value)) {
     if (own == value) return word;
+    words += (words.empty() ? "" : ", ") + word;
   }
-  throw Error("a model file has no word for one of these settings");
+  throw Error("a spec's choice must be one of " + words, {}, "leave out a default, and give a range by its two ends");
 }
 
 void visit_fields(DataSpec& spec, auto&& visit) {

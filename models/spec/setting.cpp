@@ -90,7 +90,9 @@ Setting Setting::parse(Source text) {
   } catch (const toml::parse_error& error) {
     const std::string cause(error.description());
     throw Error(cause, {source, error.source().begin.line, error.source().begin.column},
-                cause.find("value") == std::string::npos ? "" : "an expression, like any text, needs quotes");
+                cause.find("value") == std::string::npos || cause.find("redefine") != std::string::npos
+                    ? ""
+                    : "an expression, like any text, needs quotes");
   }
 }
 

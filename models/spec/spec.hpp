@@ -87,6 +87,7 @@ using InitSpec = std::variant<ExpressionSpec, UniformSpec, std::vector<OneOrMany
 
 struct StageSpec {
   enum class Optimizer : std::uint8_t { adam, sgd, lm, lbfgs };
+  enum class Shuffled : std::uint8_t { steps };
   enum class Until : std::uint8_t { steep };
 
   std::optional<Text> name;
@@ -106,7 +107,7 @@ struct StageSpec {
 
   std::optional<ExpressionSpec> epochs, batch, batches_per_epoch, window, segment, burn_in, warmup;
   std::optional<bool> own_starts;
-  std::optional<std::variant<bool, Shuffle>> shuffle;
+  std::optional<std::variant<bool, Shuffled>> shuffle;
 
   std::optional<ExpressionSpec> monitor, target, bits, patience, check_every;
   std::optional<bool> stop_at_target;

@@ -103,9 +103,9 @@ class StageBuilder {
     stage_.batch = count_or_all(spec_.batch, 1);
     stage_.warmup = count_or_all(spec_.warmup, 0);
     stage_.own_starts = spec_.own_starts.value_or(false);
-    const std::variant<bool, Shuffle> shuffle = spec_.shuffle.value_or(true);
+    const auto shuffle = spec_.shuffle.value_or(true);
     const bool* shuffles = std::get_if<bool>(&shuffle);
-    stage_.shuffle = shuffles == nullptr ? std::get<Shuffle>(shuffle) : (*shuffles ? Shuffle::records : Shuffle::none);
+    stage_.shuffle = shuffles == nullptr ? Shuffle::steps : (*shuffles ? Shuffle::records : Shuffle::none);
   }
 
   void set_stop_rule(StopRule& rule) {

@@ -13,7 +13,7 @@ std::filesystem::path path_of(const Text& name) {
 std::string ExpressionSpec::text_of(double own) { return fmt::format("{}", own); }
 
 ExpressionSpec given_for(const std::string& key, const std::string& text) {
-  ExpressionSpec expression(text, {std::make_shared<const Source>(Source{key + "=" + text, text}), 1, 1});
+  ExpressionSpec expression(text, {std::make_shared<const Source>(Source{key, text}), 1, 1});
   expression.key = key;
   return expression;
 }

@@ -83,7 +83,7 @@ class TomlWriter {
   }
 
   [[nodiscard]] Lines lines(const NetSpec& net) const {
-    return std::visit([&](const auto& content) { return lines(content); }, net);
+    return std::visit([this](const auto& content) { return this->lines(content); }, net);
   }
 
   template <class Field>

@@ -29,7 +29,8 @@ NameSet read_by_nets(const ModelSpec& spec) {
   NameSet names;
   for (const auto& net : spec.nets) {
     const auto* equations = std::get_if<Equations>(&net.value);
-    for (const std::string& name : equations == nullptr ? NameSet() : parts_of(*equations, Part::Kind::name)) {
+    if (equations == nullptr) continue;
+    for (const std::string& name : parts_of(*equations, Part::Kind::name)) {
       if (name != "x" && value_named(*equations, name) == nullptr) names.insert(name);
     }
   }

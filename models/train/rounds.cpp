@@ -12,9 +12,10 @@
 
 namespace weft {
 
+// NOLINTBEGIN(misc-use-anonymous-namespace): Boost finds these by their arguments' namespace
 // The one list both unpacks the struct and is hashed, so a field that it lacks does not compile.
 #define WEFT_HASH_EVERY_FIELD(Struct, ...)             \
-  inline std::size_t hash_value(const Struct& whole) { \
+  static std::size_t hash_value(const Struct& whole) { \
     const auto& [__VA_ARGS__] = whole;                 \
     return boost::hash_value(std::tie(__VA_ARGS__));   \
   }
@@ -23,10 +24,11 @@ WEFT_HASH_EVERY_FIELD(Adam, rate, beta1, beta2, epsilon, decay)
 WEFT_HASH_EVERY_FIELD(Sgd, rate, momentum, decay)
 WEFT_HASH_EVERY_FIELD(LevenbergMarquardt, decay, evidence, prior)
 WEFT_HASH_EVERY_FIELD(Lbfgs, decay)
-inline std::size_t hash_value(const Value& monitor) { return monitor.id(); }
+static std::size_t hash_value(const Value& monitor) { return monitor.id(); }
 WEFT_HASH_EVERY_FIELD(StopRule, monitor, target, at_target, patience, steep, every)
 WEFT_HASH_EVERY_FIELD(Stage, name, train, freeze, optimizer, by_member, schedule, clip, keep_optimizer, epochs, batch,
                       batches_per_epoch, window, segment, burn_in, warmup, own_starts, shuffle, stop)
+// NOLINTEND(misc-use-anonymous-namespace)
 
 namespace {
 

@@ -17,9 +17,11 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) try {
   if (size > 120 || std::ranges::any_of(expression.parts, is_large)) return 0;
 
   static const Table table({{"a", std::vector{1.0, 2.0, 4.0}}, {"b", std::vector{0.0, 1.0, 0.5}}});
-  const std::string file = "[data]\nsequence = true\n[net.f]\nh = " + toml_of(text) +
-                           "\ny = 'sum(h)'\n[predict]\nb = 'f(a)'\n[[stage]]\nloss = 'sse(f(a), b)'";
-  std::ignore = ModelFile(parse_model_spec({"fuzz.toml", file}), {.table = table});
+  const ModelSpec spec{.data = {.sequence = true},
+                       .nets = {{"f", Equations{{"h", text}, {"y", "sum(h)"}}}},
+                       .predict = {{"b", "f(a)"}},
+                       .stages = {{.loss = "sse(f(a), b)"}}};
+  std::ignore = ModelFile(spec, {.table = table});
   return 0;
 } catch (const weft::Error&) {
   return 0;

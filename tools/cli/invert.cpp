@@ -90,8 +90,9 @@ class InvertCommand final : public Command {
       const auto [column, range] = assignment(text, "--bounds", "COLUMN=LOW:HIGH");
       const std::size_t colon = range.find(':');
       const std::pair ends{parse_number(range.substr(0, colon)), parse_number(range.substr(colon + 1))};
-      if (colon == std::string::npos || !(ends.first <= ends.second))
-        throw Error(fmt::format("--bounds takes COLUMN=LOW:HIGH, not '{}'", text));
+      if (colon == std::string::npos || !(ends.first <= ends.second) || std::isinf(ends.second - ends.first))
+        throw Error(
+            fmt::format("--bounds takes COLUMN=LOW:HIGH, two finite numbers with the lower first, not '{}'", text));
       request_.bounds[column] = ends;
     }
     for (const std::string& text : fixed_) {

@@ -73,9 +73,11 @@ double best_linear_decay(const Survey& survey, const Table& table, const FitOpti
     return total;
   };
   double best = 64 * static_cast<double>(survey.inputs()) / static_cast<double>(survey.rows);
-  for (double least = error_at(best); best > weakest; best /= 4) {
+  double least = error_at(best);
+  while (best > weakest) {
     const double error = error_at(best / 4);
     if (!(error < std::exchange(least, error))) break;
+    best /= 4;
   }
   return best;
 }

@@ -22,11 +22,23 @@ TEST_CASE("a spec trains with no file, and its errors cite none") {
 
   ModelSpec spec = line_spec();
   spec.stages[0].loss = "sse(lime(a), y)";
-  CHECK(error_of([&] { ModelFile(spec, on_a_line()); }) ==
-        "error: unknown function or net 'lime'; did you mean 'line'?");
+  CHECK(error_of([&] { ModelFile(spec, on_a_line()); }).starts_with("loss:1:5: error: unknown function or net 'lime'"));
+  spec = line_spec();
+  spec.stages[0].epochs = -5;
+  CHECK_ERROR(ModelFile(spec, on_a_line()), "'epochs' must be a whole number");
+  spec = line_spec();
+  spec.let.push_back({"start", 2});
+  CHECK_ERROR(ModelFile(spec, on_a_line()), "'let' has 'start' twice");
   spec = line_spec();
   spec.stages[0].momentum = 0.9;
   CHECK_ERROR(ModelFile(spec, on_a_line()), "'momentum' is not a setting of \"lm\"");
+}
+
+TEST_CASE("the recipe of a spec that was read and then changed has the change") {
+  ModelSpec spec = read_model_spec(example("cooling.toml"));
+  CHECK(ModelFile(spec).learner().model().recipe == spec.origin.place.source->text);
+  spec.stages[0].epochs = 77;
+  CHECK_CONTAINS(ModelFile(spec).learner().model().recipe, "epochs = 77");
 }
 
 TEST_CASE("a written spec keeps every digit, and any text stays text") {

@@ -30,7 +30,10 @@ TEST_CASE("a mistake in a rule of an inverse is shown in the rule, and in no fil
   const Table data = read_table(test_case("rows/twin.csv"));
   const std::string error =
       error_of([&] { invert(data, {.designs = {"a", "b"}, .responses = {"y"}, .constraints = {"a + c < 1"}}); });
-  CHECK(error.starts_with("require=a + c < 1:1:5: error: unknown name 'c'"));
+  CHECK(error.starts_with("require:1:5: error: unknown name 'c'"));
+  CHECK_ERROR(
+      invert(data, {.designs = {"a", "b"}, .responses = {"y"}, .bounds = {{"a", {0, 1}}}, .values = {{"a", {"5"}}}}),
+      "outside its bounds");
 }
 
 TEST_CASE("every kind of work ends with Cancelled once its scope is asked to stop") {
