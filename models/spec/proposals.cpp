@@ -49,6 +49,9 @@ Proposals::Proposals(const Value& raw, const Value& wanted, const Group& design,
   }
   best = least_error(designs, misses);
   loss = least_error(misses, misses) + share_of_the_others * mean(concat({misses.begin(), misses.end()}));
+  // A proposal that has run far into the flat of tanh would stay on its bound, since no gradient reaches it there.
+  constexpr double flat_from = 2.5;
+  loss = loss + 0.002 * mean(square(relu(abs(raw) - flat_from)));
 }
 
 }  // namespace weft

@@ -112,9 +112,7 @@ TEST_CASE("designs stay where the data has points") {
     const double radius = random.uniform(0.9, 1);
     return std::pair(radius * std::cos(angle), radius * std::sin(angle));
   };
-  InvertOptions options = quickly();
-  options.seed = 1;
-  const Model model = invert(sampled(on_ring, [](double a, double) { return a; }), options).model;
+  const Model model = invert(sampled(on_ring, [](double a, double) { return a; }), quickly()).model;
   const Table asked = targets({-0.5, 0, 0.2, 0.6});
   for (const Table& designs : {predict(model, asked), refine(model, asked)})
     CHECK(worst_miss(designs, bowl, Numbers(4, 0.9)) < 0.3);
