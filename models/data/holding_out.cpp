@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "weft/graph/ir/cancel.hpp"
 #include "weft/graph/ir/names.hpp"
 #include "weft/graph/ir/random.hpp"
 #include "weft/models/data/dates.hpp"
@@ -61,7 +62,10 @@ void add_cells(const Table::Column& column, double resolution, const Positions& 
 Positions numbered(const Keys& keys, const Positions& order) {
   std::unordered_map<std::uint64_t, std::size_t> numbers(keys.size());
   Positions units(keys.size());
-  for (const std::size_t n : order) units[n] = numbers.try_emplace(keys[n], numbers.size()).first->second;
+  for (const std::size_t n : order) {
+    throw_if_cancelled();
+    units[n] = numbers.try_emplace(keys[n], numbers.size()).first->second;
+  }
   return units;
 }
 
